@@ -1,0 +1,23 @@
+//! Reads what users write, with errors that point at a line. Internal to vetrun.
+//!
+//! This crate knows no suite format. A format is a set of `serde` types, which a [`Reader`] fills
+//! while it collects every problem on the way.
+
+mod digest;
+mod located;
+mod pattern;
+mod problem;
+mod reader;
+mod scalars;
+mod shorthand;
+mod suggest;
+mod yaml;
+
+pub use digest::Digest;
+pub use located::{Located, Span};
+pub use pattern::{Glob, Regex};
+pub use problem::{Problems, invalid};
+pub use reader::Reader;
+pub use scalars::{Count, Dollars, Fraction, TimeLimit};
+pub use shorthand::{Shorthand, ShorthandFor};
+pub use suggest::suggest;

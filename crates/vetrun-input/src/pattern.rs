@@ -1,0 +1,99 @@
+//! Globs and regular expressions, checked when they are read.
+
+use std::fmt;
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::invalid;
+
+/// A pattern over a whole name: `*` is any run of characters, `?` is one, `{a,b}` is either.
+#[derive(Clone, Debug, JsonSchema)]
+#[schemars(with = "String", inline)]
+pub struct Glob {
+    written: String,
+    /// Most globs are plain names, which need no automaton.
+    matcher: Option<globset::GlobMatcher>,
+}
+
+impl Glob {
+    pub fn matches(&self, name: &str) -> bool {
+        self.written == name || self.matcher.as_ref().is_some_and(|glob| glob.is_match(name))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.written
+    }
+}
+
+impl FromStr for Glob {
+    type Err = String;
+
+    fn from_str(written: &str) -> Result<Self, String> {
+        let matcher = if written.contains(['*', '?', '[', '{', '\\']) {
+            let glob = globset::Glob::new(written).map_err(|error| error.kind().to_string())?;
+            // `compile_matcher` panics past the size limit of the automaton, which a set reports.
+            globset::GlobSet::new([&glob]).map_err(|error| error.kind().to_string())?;
+            Some(glob.compile_matcher())
+        } else {
+            None
+        };
+        Ok(Self { written: written.to_owned(), matcher })
+    }
+}
+
+impl fmt::Display for Glob {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.written)
+    }
+}
+
+impl Serialize for Glob {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.written)
+    }
+}
+
+impl<'de> Deserialize<'de> for Glob {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(|cause| {
+            invalid(format_args!("invalid glob: {cause}"), "put `\\` before a literal `[` or `{`")
+        })
+    }
+}
+
+/// A regular expression. Matching takes linear time, so there is no look-around.
+#[derive(Clone, Debug, JsonSchema)]
+#[schemars(with = "String", inline)]
+pub struct Regex(regex::Regex);
+
+impl Regex {
+    pub fn is_match(&self, text: &str) -> bool {
+        self.0.is_match(text)
+    }
+
+    pub fn as_str(&self) -> &str {
+        self.0.as_str()
+    }
+}
+
+impl Serialize for Regex {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
+
+impl<'de> Deserialize<'de> for Regex {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        regex::Regex::new(&String::deserialize(deserializer)?).map(Self).map_err(|error| {
+            // The message draws the pattern first, which our own snippet does already.
+            let message = error.to_string();
+            let cause = message.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            invalid(
+                format_args!("invalid regex: {cause}"),
+                "put `\\` before a literal `(`, `[`, `{`, `*` or `+`",
+            )
+        })
+    }
+}

@@ -1,0 +1,111 @@
+//! Problems in the user's files, and how they are shown.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use crate::Span;
+
+/// Divides cause from next step in a message that has to travel through `serde` as one string.
+pub(crate) const HELP_SEPARATOR: char = '\u{1e}';
+
+/// An error for a `Deserialize` implementation that also says what to do about it.
+pub fn invalid<E: serde::de::Error>(cause: impl fmt::Display, help: impl fmt::Display) -> E {
+    E::custom(format_args!("{cause}{HELP_SEPARATOR}{help}"))
+}
+
+#[derive(Debug)]
+pub(crate) struct Source {
+    pub(crate) path: PathBuf,
+    pub(crate) text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Problem {
+    pub(crate) severity: Severity,
+    pub(crate) span: Option<Span>,
+    pub(crate) cause: String,
+    pub(crate) help: String,
+}
+
+impl Problem {
+    pub(crate) fn error(
+        span: impl Into<Option<Span>>,
+        cause: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Self {
+        Self {
+            severity: Severity::Error,
+            span: span.into(),
+            cause: cause.into(),
+            help: help.into(),
+        }
+    }
+}
+
+/// All that is wrong with some input, in file order.
+#[derive(Debug, Default)]
+pub struct Problems {
+    pub(crate) sources: Vec<Source>,
+    pub(crate) listed: Vec<Problem>,
+    /// Whether more were found than are worth listing.
+    pub(crate) cut_short: bool,
+}
+
+impl Problems {
+    pub fn is_empty(&self) -> bool {
+        self.listed.is_empty()
+    }
+
+    fn group<'a>(&'a self, problem: &'a Problem) -> Group<'a> {
+        let level = match problem.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+        };
+        let mut group = Group::with_title(level.primary_title(&problem.cause));
+        if let Some(span) = problem.span
+            && let Some(source) = self.sources.get(span.file)
+        {
+            // A whole mapping would be underlined over many lines; its first says where it is.
+            let start = source.text.floor_char_boundary(span.start);
+            let written = source.text.get(start..span.end).unwrap_or_default();
+            let end = start + written.lines().next().map_or(0, str::len);
+            group = group.element(
+                Snippet::source(&source.text)
+                    .path(source.path.to_string_lossy())
+                    .annotation(AnnotationKind::Primary.span(start..end)),
+            );
+        }
+        if !problem.help.is_empty() {
+            // Unlike titles, messages are passed through with their control characters.
+            group = group.element(Level::HELP.message(problem.help.replace(char::is_control, " ")));
+        }
+        group
+    }
+}
+
+/// The text holds colour codes in its alternate form, `{:#}`.
+impl fmt::Display for Problems {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let renderer = if formatter.alternate() { Renderer::styled() } else { Renderer::plain() };
+        for problem in &self.listed {
+            writeln!(formatter, "{}\n", renderer.render(&[self.group(problem)]))?;
+        }
+        if self.cut_short {
+            writeln!(
+                formatter,
+                "There are more problems than these. Mend them, then check again."
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl std::error::Error for Problems {}

@@ -1,0 +1,147 @@
+//! Reads files and gathers what is wrong with them.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+
+use crate::problem::{Problem, Problems, Severity, Source};
+use crate::{Located, Span, yaml};
+
+const MAX_FILE_BYTES: u64 = 64 << 20;
+const MAX_LISTED: usize = 50;
+
+/// Reads a user's files. It goes on after a problem, so that all of them are reported at once.
+#[derive(Debug, Default)]
+pub struct Reader {
+    problems: Problems,
+    failed: bool,
+}
+
+impl Reader {
+    /// Reads a YAML or JSON file, and returns as much of it as could be understood.
+    pub fn yaml<T: DeserializeOwned>(&mut self, path: &Path) -> Option<T> {
+        let text = self.text(path, None)?;
+        self.yaml_text(path, text)
+    }
+
+    /// As [`Reader::yaml`], for text that has been read from `path` already.
+    pub fn yaml_text<T: DeserializeOwned>(&mut self, path: &Path, text: String) -> Option<T> {
+        let mut found = Vec::new();
+        let value = yaml::read(self.problems.sources.len(), &text, MAX_LISTED, &mut found);
+        self.problems.sources.push(Source { path: path.to_owned(), text });
+        found.into_iter().for_each(|problem| self.report(problem));
+        value
+    }
+
+    /// Reads a text file in UTF-8, or in the encoding that its byte order mark names.
+    /// `named_at` is where another file refers to it.
+    pub fn text(&mut self, path: &Path, named_at: Option<Span>) -> Option<String> {
+        let bytes = match read_bounded(path) {
+            Ok(bytes) => bytes,
+            Err(error) => {
+                let cause = format!("cannot read {}: {error}", path.display());
+                self.error(named_at, cause, "check the path and the file");
+                return None;
+            }
+        };
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        if !malformed {
+            return Some(text.into_owned());
+        }
+        let start = text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
+        let span = Span { file: self.problems.sources.len(), start, end: start };
+        self.problems.sources.push(Source { path: path.to_owned(), text: text.into_owned() });
+        self.error(span, "this file is not UTF-8", "save it as UTF-8");
+        None
+    }
+
+    /// The path that `written` names, taken from the folder of the file that holds it.
+    pub fn resolve(&self, written: &Located<String>) -> PathBuf {
+        if let (Ok(below), Some(home)) =
+            (Path::new(&written.value).strip_prefix("~"), std::env::home_dir())
+        {
+            return home.join(below);
+        }
+        let holder = self.problems.sources.get(written.span.file);
+        let folder = holder.and_then(|source| source.path.parent()).unwrap_or(Path::new(""));
+        folder.join(&written.value)
+    }
+
+    /// The line, from 1, on which a span starts.
+    pub fn line(&self, span: Span) -> usize {
+        let source = self.problems.sources.get(span.file);
+        let before = source.and_then(|source| source.text.get(..span.start)).unwrap_or_default();
+        before.matches('\n').count() + 1
+    }
+
+    pub fn error(
+        &mut self,
+        span: impl Into<Option<Span>>,
+        cause: impl Into<String>,
+        help: impl Into<String>,
+    ) {
+        self.report(Problem::error(span, cause, help));
+    }
+
+    pub fn warn(
+        &mut self,
+        span: impl Into<Option<Span>>,
+        cause: impl Into<String>,
+        help: impl Into<String>,
+    ) {
+        self.report(Problem { severity: Severity::Warning, ..Problem::error(span, cause, help) });
+    }
+
+    /// Reports that something is absent from `within`, unless a problem there explains why.
+    pub fn missing(&mut self, within: Span, cause: impl Into<String>, help: impl Into<String>) {
+        let explained = self.problems.listed.iter().any(|problem| {
+            problem.severity == Severity::Error
+                && problem.span.is_some_and(|span| within.contains(span))
+        });
+        if !explained {
+            self.error(within, cause, help);
+        }
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.failed
+    }
+
+    /// The value with the warnings about it, or every problem if one of them is an error.
+    pub fn finish<T>(mut self, value: Option<T>) -> Result<(T, Problems), Problems> {
+        self.problems.listed.sort_by_key(|problem| problem.span);
+        match value {
+            Some(value) if !self.failed => Ok((value, self.problems)),
+            _ => Err(self.problems),
+        }
+    }
+
+    fn report(&mut self, problem: Problem) {
+        let is_error = problem.severity == Severity::Error;
+        self.failed |= is_error;
+        let listed = &mut self.problems.listed;
+        if listed.contains(&problem) {
+            return;
+        }
+        // Counted apart, so that warnings never crowd out an error.
+        if listed.iter().filter(|other| other.severity == problem.severity).count() < MAX_LISTED {
+            listed.push(problem);
+        } else {
+            self.problems.cut_short |= is_error;
+        }
+    }
+}
+
+fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(io::Error::other(format!(
+            "it is over the limit of {} MiB",
+            MAX_FILE_BYTES >> 20
+        )));
+    }
+    Ok(bytes)
+}

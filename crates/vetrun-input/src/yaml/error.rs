@@ -1,0 +1,81 @@
+//! `serde`'s errors, in the user's words and tied to a node.
+
+use std::fmt;
+
+use serde::de::{self, Expected, Unexpected};
+
+use super::tree::Node;
+use crate::problem::HELP_SEPARATOR;
+use crate::suggest::closest;
+use crate::{Span, suggest};
+
+#[derive(Debug, Default)]
+pub(super) struct Error {
+    /// `None` when this only follows from a problem that was reported before.
+    pub(super) cause: Option<String>,
+    pub(super) help: String,
+    /// The id and place of the innermost node that was being read.
+    pub(super) culprit: Option<(usize, Span)>,
+    /// The key that a mistyped one was probably meant to be.
+    pub(super) meant: Option<&'static str>,
+    /// The key that a mapping lacks.
+    pub(super) missing: Option<&'static str>,
+    /// The key that a mapping seemed to hold twice.
+    pub(super) repeated: Option<&'static str>,
+}
+
+impl Error {
+    pub(super) fn new(cause: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { cause: Some(cause.into()), help: help.into(), ..Self::default() }
+    }
+
+    pub(super) fn at(mut self, node: &Node) -> Self {
+        self.culprit.get_or_insert((node.id, node.span));
+        self
+    }
+
+    fn unknown(written: &str, known: &'static [&'static str]) -> Self {
+        let help = suggest(written, known.iter().copied());
+        Self {
+            meant: closest(written, known),
+            ..Self::new(format!("unknown key `{written}`"), help)
+        }
+    }
+}
+
+impl de::Error for Error {
+    fn custom<T: fmt::Display>(message: T) -> Self {
+        let message = message.to_string();
+        let (cause, help) = message.rsplit_once(HELP_SEPARATOR).unwrap_or((&message, ""));
+        Self::new(cause, help)
+    }
+
+    fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        Self::new(format!("expected {expected}, found {found}"), "")
+    }
+
+    fn unknown_variant(written: &str, known: &'static [&'static str]) -> Self {
+        Self::unknown(written, known)
+    }
+
+    fn unknown_field(written: &str, known: &'static [&'static str]) -> Self {
+        Self::unknown(written, known)
+    }
+
+    fn missing_field(key: &'static str) -> Self {
+        Self { missing: Some(key), ..Self::new(format!("`{key}` is missing"), "add it") }
+    }
+
+    /// The tree holds no key twice, so one of the two is a mistyped key that was read as this one.
+    fn duplicate_field(key: &'static str) -> Self {
+        Self { repeated: Some(key), ..Self::default() }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.cause.as_deref().unwrap_or_default())
+    }
+}
+
+impl std::error::Error for Error {}

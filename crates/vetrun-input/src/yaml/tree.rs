@@ -1,0 +1,237 @@
+//! YAML events into a tree whose nodes know their place.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use granit_parser::{Event, Marker, Parser, ScalarStyle, Tag};
+
+use crate::Span;
+use crate::problem::{Problem, Severity};
+
+const MAX_DEPTH: usize = 64;
+/// The most that a file may amount to once its aliases are written out.
+const MAX_EXPANDED_BYTES: usize = 256 << 20;
+/// What a node is taken to cost beside its text.
+const NODE_BYTES: usize = 64;
+
+pub(super) type Entry = (Rc<Node>, Rc<Node>);
+
+pub(super) struct Node {
+    pub(super) id: usize,
+    pub(super) span: Span,
+    pub(super) content: Content,
+    expanded_bytes: usize,
+    depth: usize,
+}
+
+pub(super) enum Content {
+    /// Kept as written, so that `2.10` is still `2.10` to a field that wants text.
+    Scalar {
+        text: String,
+        plain: bool,
+    },
+    List(Vec<Rc<Node>>),
+    Mapping(Vec<Entry>),
+}
+
+impl Node {
+    pub(super) fn text(&self) -> Option<&str> {
+        match &self.content {
+            Content::Scalar { text, .. } => Some(text),
+            _ => None,
+        }
+    }
+
+    pub(super) fn is_null(&self) -> bool {
+        matches!(&self.content, Content::Scalar { text, plain: true }
+            if matches!(text.as_str(), "" | "~" | "null" | "Null" | "NULL"))
+    }
+}
+
+/// A list or mapping whose end has not been read yet.
+struct Open {
+    span: Span,
+    anchor: usize,
+    children: Vec<Rc<Node>>,
+}
+
+struct Builder<'a> {
+    text: &'a str,
+    problems: &'a mut Vec<Problem>,
+    anchors: HashMap<usize, Rc<Node>>,
+    open: Vec<Open>,
+    root: Option<Rc<Node>>,
+    nodes: usize,
+    expanded_bytes: usize,
+}
+
+/// Parses one document. Problems that leave the rest readable go to `problems`.
+pub(super) fn parse(
+    file: usize,
+    text: &str,
+    problems: &mut Vec<Problem>,
+) -> Result<Rc<Node>, Problem> {
+    let offset = |marker: &Marker| marker.byte_offset().unwrap_or(0);
+    let mut builder = Builder {
+        text,
+        problems,
+        anchors: HashMap::new(),
+        open: Vec::new(),
+        root: None,
+        nodes: 0,
+        expanded_bytes: 0,
+    };
+    for parsed in Parser::new_from_str(text) {
+        let (event, place) = parsed.map_err(|error| {
+            let start = offset(error.marker());
+            Problem::error(
+                Span { file, start, end: start },
+                format!("invalid YAML: {}", error.info()),
+                "indent with spaces, and quote text that holds `: ` or starts with punctuation",
+            )
+        })?;
+        builder.take(event, Span { file, start: offset(&place.start), end: offset(&place.end) })?;
+    }
+    let start = Span { file, start: 0, end: 0 };
+    builder.root.ok_or_else(|| Problem::error(start, "this file is empty", "check the path"))
+}
+
+impl Builder<'_> {
+    fn take(&mut self, event: Event<'_>, span: Span) -> Result<(), Problem> {
+        let is_string = self.check_tag(event.tag(), span);
+        match event {
+            Event::Scalar { value, style, anchor_id, .. } => {
+                let plain = matches!(style, ScalarStyle::Plain { .. }) && !is_string;
+                if plain {
+                    self.check_comment_after(span);
+                }
+                self.count(NODE_BYTES + value.len(), span)?;
+                self.close(Content::Scalar { text: value.into_owned(), plain }, span, anchor_id)
+            }
+            Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
+                self.open.push(Open { span, anchor: anchor_id, children: Vec::new() });
+                self.count(NODE_BYTES, span)
+            }
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
+                let Some(Open { span: first, anchor, children }) = self.open.pop() else {
+                    return Ok(());
+                };
+                let end = children.iter().map(|child| child.span.end).fold(first.end, usize::max);
+                let content = match event {
+                    Event::SequenceEnd { .. } => Content::List(children),
+                    _ => Content::Mapping(self.entries(&children)),
+                };
+                self.close(content, Span { end, ..first }, anchor)
+            }
+            Event::Alias { anchor_id, .. } => {
+                let node = self.anchors.get(&anchor_id).cloned().ok_or_else(|| {
+                    Problem::error(span, "this alias is inside its own anchor", "remove it")
+                })?;
+                self.count(node.expanded_bytes, span)?;
+                self.attach(node)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn count(&mut self, bytes: usize, span: Span) -> Result<(), Problem> {
+        self.expanded_bytes += bytes;
+        if self.expanded_bytes <= MAX_EXPANDED_BYTES {
+            return Ok(());
+        }
+        let limit = MAX_EXPANDED_BYTES >> 20;
+        let cause = format!("with its aliases written out, this file is over {limit} MiB");
+        Err(Problem::error(span, cause, "use fewer aliases of aliases, or split the file"))
+    }
+
+    fn close(&mut self, content: Content, span: Span, anchor: usize) -> Result<(), Problem> {
+        let measure = |(bytes, depth): (usize, usize), child: &Rc<Node>| {
+            (bytes + child.expanded_bytes, depth.max(child.depth + 1))
+        };
+        let (expanded_bytes, depth) = match &content {
+            Content::Scalar { text, .. } => (NODE_BYTES + text.len(), 0),
+            Content::List(items) => items.iter().fold((NODE_BYTES, 0), measure),
+            Content::Mapping(entries) => {
+                entries.iter().flat_map(|(key, value)| [key, value]).fold((NODE_BYTES, 0), measure)
+            }
+        };
+        if depth > MAX_DEPTH {
+            let cause = format!("this is nested more than {MAX_DEPTH} deep");
+            return Err(Problem::error(span, cause, "flatten it"));
+        }
+        self.nodes += 1;
+        let node = Rc::new(Node { id: self.nodes, span, content, expanded_bytes, depth });
+        if anchor != 0 {
+            self.anchors.insert(anchor, Rc::clone(&node));
+        }
+        self.attach(node)
+    }
+
+    fn attach(&mut self, node: Rc<Node>) -> Result<(), Problem> {
+        match self.open.last_mut() {
+            Some(parent) => parent.children.push(node),
+            None if node.is_null() => {}
+            None if self.root.is_none() => self.root = Some(node),
+            None => {
+                let cause = "a second document starts here";
+                return Err(Problem::error(node.span, cause, "remove the `---` above"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Pairs keys with values, refuses a repeated key, and applies `<<` merges.
+    fn entries(&mut self, children: &[Rc<Node>]) -> Vec<Entry> {
+        let mut entries = Vec::with_capacity(children.len() / 2);
+        let mut merged = Vec::new();
+        let mut seen = HashSet::new();
+        for [key, value] in children.as_chunks().0 {
+            match (key.text(), &value.content) {
+                (Some("<<"), Content::List(sources)) => merged.extend(sources),
+                (Some("<<"), _) => merged.push(value),
+                (Some(name), _) if !seen.insert(name) => self.problems.push(Problem::error(
+                    key.span,
+                    format!("`{name}` is given twice"),
+                    "keep one, or start a new list item with `- `",
+                )),
+                _ => entries.push((Rc::clone(key), Rc::clone(value))),
+            }
+        }
+        for source in merged {
+            let Content::Mapping(inherited) = &source.content else {
+                let help = "give it the alias of a mapping";
+                self.problems.push(Problem::error(source.span, "`<<` cannot merge this", help));
+                continue;
+            };
+            let new =
+                inherited.iter().filter(|(key, _)| key.text().is_none_or(|name| seen.insert(name)));
+            entries.extend(new.cloned());
+        }
+        entries
+    }
+
+    /// Whether the tag is `!!str`. Any other is refused: in `run: ! grep x f` YAML takes the `!`
+    /// for a tag, and dropping it would turn the check around.
+    fn check_tag(&mut self, tag: Option<&Tag>, span: Span) -> bool {
+        let Some(tag) = tag else { return false };
+        let is_string = tag.is_yaml_core_schema_tag("str");
+        if !is_string {
+            let cause = "YAML reads the `!` before this as a tag, not as text";
+            self.problems.push(Problem::error(span, cause, "put the whole value in quotes"));
+        }
+        is_string
+    }
+
+    /// In `answer_contains: fixes #41` the `#41` is a comment, and the check is weaker than meant.
+    fn check_comment_after(&mut self, span: Span) {
+        let comment = self.text.get(span.end..).and_then(|rest| rest.strip_prefix(" #"));
+        if span.start < span.end
+            && comment.is_some_and(|text| text.starts_with(char::is_alphanumeric))
+        {
+            let cause = "the value ends here, because ` #` starts a comment";
+            let help = "quote the value to keep the rest, or put a space after the `#`";
+            self.problems
+                .push(Problem { severity: Severity::Warning, ..Problem::error(span, cause, help) });
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! The keeper: a process that runs one child at a time and outlives all of its descendants.
+//!
+//! A process group is not enough, since agents start their shells with `setsid`. The keeper adopts
+//! every orphan below it instead, and ends them all when the child exits, when the runner says so,
+//! or when the runner dies. It serves many children in turn, so its own start is paid once.
+
+use std::ffi::OsString;
+use std::io::{self, Read};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use rustix::event::PollFlags;
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, wait};
+
+use crate::wire::{self, Launch, Order, Report};
+use crate::{Ending, Interrupt, scratch, system};
+
+/// The first argument that makes this binary a keeper.
+pub const ARGUMENT: &str = "__keeper";
+/// The second, for a keeper of sandboxed children.
+pub(crate) const CONFINING: &str = "confining";
+
+/// How long a child has between SIGTERM and SIGKILL.
+const GRACE: Duration = Duration::from_secs(1);
+
+/// Serves the runner until it is gone. `args` are those after [`ARGUMENT`].
+pub fn serve(args: &[OsString]) -> io::Result<()> {
+    let [mode, scratch_root] = args else {
+        return Err(io::Error::other("only vetrun itself starts a keeper"));
+    };
+    system::close_inherited_descriptors();
+    // A signal to the runner's group or terminal must leave us to clean up.
+    rustix::process::setsid()?;
+    let (child_exits, bell) = UnixStream::pair()?;
+    signal_hook::low_level::pipe::register(signal_hook::consts::SIGCHLD, bell)?;
+    let keeper = Keeper {
+        runner: io::stdin().as_fd().try_clone_to_owned()?.into(),
+        child_exits,
+        interrupt: Interrupt::on_signals()?,
+        adopts_descendants: system::adopt_orphans(),
+        dropped_privileges: mode == CONFINING && system::drop_privileges(),
+    };
+    let served = keeper.take_orders();
+    if keeper.interrupt.is_raised() {
+        return Ok(());
+    }
+    // The runner is gone, and after a `kill -9` it has not removed its folders.
+    scratch::remove(Path::new(scratch_root));
+    match served {
+        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Ok(()),
+        other => other,
+    }
+}
+
+struct Keeper {
+    runner: UnixStream,
+    child_exits: UnixStream,
+    interrupt: Interrupt,
+    adopts_descendants: bool,
+    dropped_privileges: bool,
+}
+
+impl Keeper {
+    fn take_orders(&self) -> io::Result<()> {
+        loop {
+            let Some((Order::Start(launch), descriptors)) = self.next_order(None)? else {
+                continue;
+            };
+            let ending = match start(launch, descriptors) {
+                Ok(child) => {
+                    let ending = self.watch(child);
+                    end_descendants(child);
+                    ending?
+                }
+                Err(error) => Ending::NeverStarted { cause: error.to_string() },
+            };
+            let Self { adopts_descendants, dropped_privileges, .. } = *self;
+            wire::send(
+                &self.runner,
+                &Report { ending, adopts_descendants, dropped_privileges },
+                &[],
+            )?;
+        }
+    }
+
+    fn watch(&self, child: Pid) -> io::Result<Ending> {
+        let mut deadline = None;
+        loop {
+            if let Some((Order::Stop, _)) = self.next_order(deadline)? {
+                let _ = kill_process_group(child, Signal::TERM);
+                deadline.get_or_insert(Instant::now() + GRACE);
+            }
+            // Orphans are reaped as they end too, or a long attempt would fill up with zombies.
+            while let Ok(Some((ended, status))) = wait(WaitOptions::NOHANG) {
+                if ended == child {
+                    return Ok(match status.exit_status() {
+                        Some(code) => Ending::Exited { code },
+                        None => {
+                            Ending::Signalled { signal: status.terminating_signal().unwrap_or(0) }
+                        }
+                    });
+                }
+            }
+            if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                return Ok(Ending::Signalled { signal: libc::SIGKILL });
+            }
+        }
+    }
+
+    /// Waits for an order. `None` when a child's exit or the deadline came first.
+    fn next_order(&self, deadline: Option<Instant>) -> io::Result<Option<(Order, Vec<OwnedFd>)>> {
+        let sources = [self.runner.as_fd(), self.child_exits.as_fd(), self.interrupt.as_fd()];
+        let [ordered, exited, _] =
+            system::wait_for(sources.map(|fd| (Some(fd), PollFlags::IN)), deadline)?;
+        if self.interrupt.is_raised() {
+            return Err(io::ErrorKind::Interrupted.into());
+        }
+        if exited {
+            let _rings = (&self.child_exits).read(&mut [0; 256])?;
+        }
+        ordered.then(|| wire::receive(&self.runner)).transpose()
+    }
+}
+
+#[expect(clippy::disallowed_methods, reason = "this is where children are spawned")]
+fn start(launch: Launch, descriptors: Vec<OwnedFd>) -> io::Result<Pid> {
+    let mut descriptors = descriptors.into_iter();
+    let mut next = || descriptors.next().ok_or_else(|| io::Error::other("out of file descriptors"));
+    let mut command = std::process::Command::new(launch.program);
+    command.args(launch.args).env_clear().envs(launch.environment).current_dir(launch.directory);
+    command.stdin(next()?).stdout(next()?).stderr(next()?);
+    system::prepare_child(&mut command, launch.has_rules.then(next).transpose()?);
+    Ok(Pid::from_child(&command.spawn()?))
+}
+
+/// Kills and reaps until no child is left. Each death hands us that process's own children.
+fn end_descendants(child: Pid) {
+    let _ = kill_process_group(child, Signal::KILL);
+    while let Ok(reaped) = wait(WaitOptions::NOHANG) {
+        if reaped.is_none() {
+            let adopted = system::children();
+            let killed =
+                adopted.iter().filter(|pid| kill_process(**pid, Signal::KILL).is_ok()).count();
+            if killed == 0 && !adopted.is_empty() {
+                // Without a sandbox a child can become another user, whom we cannot end.
+                return;
+            }
+            std::thread::sleep(Duration::from_micros(200));
+        }
+    }
+}

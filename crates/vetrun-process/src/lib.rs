@@ -1,0 +1,26 @@
+//! Supervised children, the sandbox and workspaces. Internal to vetrun.
+//!
+//! This is the only crate that spawns, and the only one with `unsafe`. It never parses what a
+//! child says.
+
+mod child;
+mod command;
+mod interrupt;
+pub mod keeper;
+mod lock;
+mod sandbox;
+mod scratch;
+pub mod shell;
+mod supervisor;
+mod system;
+mod wire;
+mod workspace;
+
+pub use child::{Child, Heard, MAX_OUTPUT_BYTES, Output};
+pub use command::{Command, Ending, Environment, find_program, own_program};
+pub use interrupt::Interrupt;
+pub use lock::WriterLock;
+pub use sandbox::{Enforced, Sandbox};
+pub use scratch::Folders;
+pub use supervisor::Supervisor;
+pub use workspace::{Changes, Entry, Found, Stash, Tree, TreePath};

@@ -1,0 +1,141 @@
+//! Linux: subreapers, Landlock, capabilities and seccomp.
+
+use std::collections::BTreeMap;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::{fs, io};
+
+use landlock::{
+    ABI, Access, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, Scope, path_beneath_rules,
+};
+use rustix::process::{Pid, Signal, getpid, set_child_subreaper, set_parent_process_death_signal};
+use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs};
+use seccompiler::{
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
+    SeccompRule,
+};
+
+use crate::{Enforced, Sandbox};
+
+/// The rights that we ask for. An older kernel enforces those that it knows.
+const WANTED: ABI = ABI::V9;
+
+/// Works even after the binary has been replaced. It also names a keeper `exe`, out of the way of
+/// `pkill -9 vetrun`.
+pub(crate) fn running_program() -> io::Result<PathBuf> {
+    Ok("/proc/self/exe".into())
+}
+
+pub(crate) fn close_inherited_descriptors() {
+    // SAFETY: this is the first thing that a keeper does, when nothing owns a descriptor above 2.
+    unsafe { libc::syscall(libc::SYS_close_range, 3_u32, u32::MAX, 0_u32) };
+}
+
+pub(crate) fn adopt_orphans() -> bool {
+    set_child_subreaper(Some(getpid())).is_ok()
+}
+
+pub(crate) fn children() -> Vec<Pid> {
+    let folders =
+        |path| fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path());
+    let pid = |digits: &str| Pid::from_raw(digits.parse().ok()?);
+    if Path::new("/proc/thread-self/children").exists() {
+        let lists = folders("/proc/self/task")
+            .filter_map(|task| fs::read_to_string(task.join("children")).ok());
+        return lists.collect::<String>().split_whitespace().filter_map(pid).collect();
+    }
+    // A kernel built without those lists: ask every process for its parent.
+    let child = |process: PathBuf| {
+        let stat = fs::read(process.join("stat")).ok()?;
+        let stat = String::from_utf8_lossy(&stat);
+        let parent = pid(stat.rsplit_once(") ")?.1.split(' ').nth(1)?)?;
+        pid(stat.split(' ').next()?).filter(|_| parent == getpid())
+    };
+    folders("/proc").filter_map(child).collect()
+}
+
+/// Closes two ways past Landlock, for this process and all below it. With capabilities, root can
+/// read the runner's environment. With `prlimit`, anyone can cripple the keeper.
+pub(crate) fn drop_privileges() -> bool {
+    let none = CapabilitySet::empty();
+    let steps = [
+        set_no_new_privs(true).is_ok(),
+        set_capabilities(
+            None,
+            CapabilitySets { effective: none, permitted: none, inheritable: none },
+        )
+        .is_ok(),
+        refuse_prlimit_on_others().is_ok(),
+    ];
+    steps == [true; 3]
+}
+
+fn refuse_prlimit_on_others() -> Result<(), seccompiler::Error> {
+    let is_given = |argument, width| SeccompCondition::new(argument, width, SeccompCmpOp::Ne, 0);
+    let (pid, new_limit) =
+        (is_given(0, SeccompCmpArgLen::Dword)?, is_given(2, SeccompCmpArgLen::Qword)?);
+    let rule = SeccompRule::new(vec![pid, new_limit])?;
+    // The second number is the same call in x86-64's x32 numbering.
+    let calls = [libc::SYS_prlimit64, libc::SYS_prlimit64 | 0x4000_0000];
+    let filter = SeccompFilter::new(
+        BTreeMap::from(calls.map(|call| (call, vec![rule.clone()]))),
+        SeccompAction::Allow,
+        SeccompAction::Errno(libc::EPERM as u32),
+        std::env::consts::ARCH.try_into()?,
+    )?;
+    seccompiler::apply_filter(&BpfProgram::try_from(filter)?)
+}
+
+/// What this kernel's Landlock enforces.
+pub(crate) fn enforceable() -> Enforced {
+    static VERSION: OnceLock<libc::c_long> = OnceLock::new();
+    const ASK_FOR_VERSION: u32 = 1;
+    // SAFETY: with no attributes and this flag, the call only returns a number.
+    let version = *VERSION.get_or_init(|| unsafe {
+        libc::syscall(
+            libc::SYS_landlock_create_ruleset,
+            std::ptr::null::<u8>(),
+            0_usize,
+            ASK_FOR_VERSION,
+        )
+    });
+    Enforced {
+        files: version >= 1,
+        signals: version >= 6,
+        sockets: version >= 9,
+        ..Enforced::default()
+    }
+}
+
+/// `None` where the kernel has no Landlock.
+pub(crate) fn sandbox_rules(
+    sandbox: &Sandbox,
+    own_folders: &[&Path],
+) -> io::Result<Option<OwnedFd>> {
+    let rules = Ruleset::default()
+        .handle_access(AccessFs::from_all(WANTED))
+        .and_then(|rules| rules.scope(Scope::from_all(WANTED)))
+        .and_then(Ruleset::create)
+        .and_then(|rules| {
+            rules.add_rules(path_beneath_rules(&sandbox.readable, AccessFs::from_read(WANTED)))
+        })
+        .and_then(|rules| {
+            rules.add_rules(path_beneath_rules(&sandbox.writable, AccessFs::from_all(WANTED)))
+        })
+        .and_then(|rules| {
+            rules.add_rules(path_beneath_rules(own_folders, AccessFs::from_all(WANTED)))
+        });
+    rules.map(Into::into).map_err(io::Error::other)
+}
+
+/// Runs between fork and exec.
+pub(super) fn enter_child(rules: Option<&OwnedFd>) -> io::Result<()> {
+    set_parent_process_death_signal(Some(Signal::KILL))?;
+    let Some(rules) = rules else { return Ok(()) };
+    // SAFETY: the call takes an open descriptor and flags, and touches no memory of ours.
+    match unsafe { libc::syscall(libc::SYS_landlock_restrict_self, rules.as_raw_fd(), 0_u32) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
+}

@@ -1,0 +1,11 @@
+//! Folders as data: a starting tree, laid out for each attempt, and the changes made to it.
+
+mod changes;
+mod stash;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+pub use changes::Changes;
+pub use stash::Stash;
+pub use tree::{Entry, Found, Tree, TreePath};

@@ -1,0 +1,5 @@
+//! Intervals and tests. Internal to vetrun; nothing here does I/O.
+
+mod interval;
+
+pub use interval::{Interval, wilson};
