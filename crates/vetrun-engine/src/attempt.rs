@@ -1,0 +1,78 @@
+//! One execution of a trial, and what it leaves.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use vetrun_process::Enforced;
+
+use crate::CheckResult;
+
+#[derive(Debug)]
+pub struct Attempt {
+    pub record: AttemptRecord,
+    pub evidence: Evidence,
+}
+
+/// Named parts, which only the kind understands.
+pub type Evidence = BTreeMap<String, Vec<u8>>;
+
+/// An attempt's number in its run, in the order of starting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct AttemptId(pub(crate) u64);
+
+/// What the engine knows of an attempt that has ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AttemptRecord {
+    pub ending: Ending,
+    pub measurements: Measurements,
+    /// Absent when no child ran under a keeper to the end.
+    pub enforced: Option<Enforced>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    /// The subject finished, and the checks decide.
+    Finished,
+    /// The subject overran a limit, and so has failed.
+    OverLimit(CheckResult),
+    /// There is no usable evidence.
+    Errored(Fault),
+    /// The run was interrupted. The attempt says nothing about its trial.
+    Interrupted,
+}
+
+/// Why an attempt left no usable evidence.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Fault {
+    /// A short name that like faults share, such as `key refused`.
+    pub cause: String,
+    pub detail: String,
+    pub next_step: String,
+    pub remedy: Remedy,
+}
+
+/// What the engine does about a fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Remedy {
+    /// The subject had no part in it, so another attempt does not bias the result.
+    Retry,
+    /// The subject may have caused it. Only `--resume` tries again.
+    Resume,
+    /// Every other attempt would meet it too, so no more are started.
+    StopRun,
+}
+
+/// What is not known is absent, never 0.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Measurements {
+    /// Wall time.
+    pub seconds: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost_usd: Option<f64>,
+    /// The kind's own counts, such as tokens.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub counts: BTreeMap<String, u64>,
+}

@@ -1,0 +1,70 @@
+//! Our own inability to go on. A failed attempt is data, and never one of these.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot use {}: {source}", path.display())]
+    Storage { path: PathBuf, source: Box<dyn std::error::Error + Send + Sync> },
+    #[error("{} is damaged or is not a run file: {cause}", path.display())]
+    Damaged { path: PathBuf, cause: String },
+    #[error("{} is in format {found}, and this vetrun reads up to {known}", path.display())]
+    TooNew { path: PathBuf, found: u32, known: u32 },
+    #[error("another vetrun is writing {}", path.display())]
+    InUse { path: PathBuf },
+    #[error("there is no run in {}", store.display())]
+    NoRuns { store: PathBuf },
+    #[error("`{name}` is neither a file nor the id of one run in {}", store.display())]
+    NoSuchRun { name: String, store: PathBuf },
+    #[error("cannot go on: {0}")]
+    Machine(#[from] io::Error),
+}
+
+impl Error {
+    pub fn next_step(&self) -> &'static str {
+        match self {
+            Self::Storage { .. } => {
+                "check the free space and permissions there, or choose another folder with --store"
+            }
+            Self::Damaged { .. } => "check the path, or fetch the file again",
+            Self::TooNew { .. } => "upgrade vetrun",
+            Self::InUse { .. } => "wait for it to end, or interrupt it",
+            Self::NoRuns { .. } => "make one with `vetrun run`, or name the store with --store",
+            Self::NoSuchRun { .. } => "`vetrun runs` lists the ids",
+            Self::Machine(_) => {
+                "check the free space and permissions of the temporary folder (TMPDIR), or lower --jobs"
+            }
+        }
+    }
+}
+
+/// Names the file that an error is about.
+pub(crate) trait At<T> {
+    fn at(self, path: &Path) -> Result<T, Error>;
+}
+
+impl<T> At<T> for io::Result<T> {
+    fn at(self, path: &Path) -> Result<T, Error> {
+        self.map_err(|source| Error::Storage { path: path.to_owned(), source: source.into() })
+    }
+}
+
+impl<T> At<T> for rusqlite::Result<T> {
+    fn at(self, path: &Path) -> Result<T, Error> {
+        use rusqlite::Error::{FromSqlConversionFailure, InvalidColumnType, QueryReturnedNoRows};
+        use rusqlite::ErrorCode::{DatabaseCorrupt, NotADatabase};
+        self.map_err(|error| {
+            let is_damage =
+                matches!(error.sqlite_error_code(), Some(DatabaseCorrupt | NotADatabase))
+                    || matches!(
+                        error,
+                        FromSqlConversionFailure(..) | InvalidColumnType(..) | QueryReturnedNoRows
+                    );
+            match is_damage {
+                true => Error::Damaged { path: path.to_owned(), cause: error.to_string() },
+                false => Error::Storage { path: path.to_owned(), source: error.into() },
+            }
+        })
+    }
+}

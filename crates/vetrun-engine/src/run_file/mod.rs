@@ -1,0 +1,13 @@
+//! The run file: one SQLite database with the plan, the attempts, their evidence and the gradings.
+//!
+//! It has to work on a network filesystem, so there is one writer and a rollback journal.
+
+mod blob;
+mod format;
+mod reader;
+mod writer;
+
+pub(crate) use blob::{Packed, Packer};
+pub(crate) use format::journal_of;
+pub use reader::{RunFile, StoredAttempt};
+pub use writer::RunWriter;

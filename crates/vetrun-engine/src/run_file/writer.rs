@@ -1,0 +1,193 @@
+//! Writing a run file. Writes gather in one transaction until [`RunWriter::commit`].
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::{fs, io};
+
+use jiff::Timestamp;
+use rusqlite::{Connection, OptionalExtension, Params};
+use vetrun_process::WriterLock;
+
+use super::format::{self, Json};
+use super::{Packed, Packer, RunFile};
+use crate::error::At;
+use crate::{
+    AttemptId, AttemptRecord, CheckResult, Error, Outcome, Plan, Rubric, Secrets, Store, Trial,
+};
+
+/// The one writer of a run.
+#[derive(Debug)]
+pub struct RunWriter {
+    run: RunFile,
+    /// Declared last, so that it is released after the connection has closed.
+    _lock: WriterLock,
+}
+
+impl RunWriter {
+    /// Starts a run. The file gets its name only once it is whole, so a run file always opens.
+    pub fn create(
+        store: &Store,
+        plan: &Plan,
+        rubric: &Rubric,
+        inputs: impl Iterator<Item = io::Result<(String, Vec<u8>)>>,
+        secrets: &Secrets,
+    ) -> Result<Self, Error> {
+        store.create()?;
+        let (folder, now) = (store.runs_folder(), Timestamp::now());
+        let (id, path) = store.new_run(now);
+        let as_the_umask_allows = fs::Permissions::from_mode(0o666);
+        let draft = tempfile::Builder::new()
+            .prefix(".draft-")
+            .permissions(as_the_umask_allows)
+            .tempfile_in(&folder);
+        let draft = draft.at(&folder)?.into_temp_path();
+        let lock = Self::lock(&draft)?;
+
+        let connection = format::connect(&draft)?;
+        connection.execute_batch("PRAGMA journal_mode = OFF; BEGIN").at(&draft)?;
+        format::initialise(&connection).at(&draft)?;
+        let header = (id, now.to_string(), env!("CARGO_PKG_VERSION"), Json(plan));
+        connection.execute("INSERT INTO run VALUES (?1, ?2, ?3, ?4)", header).at(&draft)?;
+        insert_grading(&connection, rubric, true).at(&draft)?;
+        let mut packer = Packer::new()?;
+        for input in inputs {
+            let (name, mut bytes) = input?;
+            secrets.mask(&mut bytes);
+            let blob = insert_blob(&connection, &packer.pack(&bytes)?).at(&draft)?;
+            execute(&connection, "INSERT OR IGNORE INTO inputs VALUES (?1, ?2)", (name, blob))
+                .at(&draft)?;
+        }
+        connection.execute_batch("COMMIT").at(&draft)?;
+        drop(connection);
+
+        draft.persist_noclobber(&path).map_err(|failure| failure.error).at(&path)?;
+        Ok(Self { run: RunFile::connect(&path, false)?, _lock: lock })
+    }
+
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let lock = Self::lock(path)?;
+        Ok(Self { run: RunFile::connect(path, false)?, _lock: lock })
+    }
+
+    fn lock(path: &Path) -> Result<WriterLock, Error> {
+        WriterLock::take(path).at(path)?.ok_or_else(|| Error::InUse { path: path.to_owned() })
+    }
+
+    pub fn run(&self) -> &RunFile {
+        &self.run
+    }
+
+    pub(crate) fn start_attempt(&mut self, trial: Trial) -> Result<AttemptId, Error> {
+        self.write(|connection| {
+            let row = (trial.cell, trial.repetition, format!("{:.3}", Timestamp::now()));
+            execute(
+                connection,
+                "INSERT INTO attempts (cell, repetition, started) VALUES (?1, ?2, ?3)",
+                row,
+            )?;
+            Ok(AttemptId(connection.last_insert_rowid().unsigned_abs()))
+        })
+    }
+
+    pub(crate) fn end_attempt(
+        &mut self,
+        attempt: AttemptId,
+        record: &AttemptRecord,
+        evidence: &[(String, Packed)],
+    ) -> Result<(), Error> {
+        self.write(|connection| {
+            for (name, packed) in evidence {
+                let row = (attempt.0, name, insert_blob(connection, packed)?);
+                execute(connection, "INSERT INTO evidence VALUES (?1, ?2, ?3)", row)?;
+            }
+            execute(
+                connection,
+                "UPDATE attempts SET record = ?2 WHERE id = ?1",
+                (attempt.0, Json(record)),
+            )
+        })
+    }
+
+    pub(crate) fn record_grade(
+        &mut self,
+        attempt: AttemptId,
+        checks: &[CheckResult],
+    ) -> Result<(), Error> {
+        let row = (self.run.grading, attempt.0, Outcome::of(checks).name(), Json(checks));
+        self.write(|connection| {
+            execute(connection, "INSERT INTO grades VALUES (?1, ?2, ?3, ?4)", row)
+        })
+    }
+
+    /// Sends grades to a new grading. Other readers keep the old one until [`Self::enforce_grading`].
+    pub(crate) fn start_grading(&mut self, rubric: Rubric) -> Result<(), Error> {
+        self.run.grading = self.write(|connection| insert_grading(connection, &rubric, false))?;
+        self.run.rubric = rubric;
+        Ok(())
+    }
+
+    pub(crate) fn enforce_grading(&mut self) -> Result<(), Error> {
+        let grading = [self.run.grading];
+        self.write(|connection| {
+            execute(connection, "UPDATE gradings SET in_force = TRUE WHERE id = ?1", grading)
+        })?;
+        self.commit()
+    }
+
+    pub(crate) fn has_uncommitted(&self) -> bool {
+        !self.run.connection.is_autocommit()
+    }
+
+    pub(crate) fn commit(&mut self) -> Result<(), Error> {
+        match self.has_uncommitted() {
+            true => self.run.connection.execute_batch("COMMIT").at(&self.run.path),
+            false => Ok(()),
+        }
+    }
+
+    fn write<T>(
+        &mut self,
+        write: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T, Error> {
+        if !self.has_uncommitted() {
+            self.run.connection.execute_batch("BEGIN IMMEDIATE").at(&self.run.path)?;
+        }
+        write(&self.run.connection).at(&self.run.path)
+    }
+}
+
+fn execute(
+    connection: &Connection,
+    statement: &str,
+    parameters: impl Params,
+) -> rusqlite::Result<()> {
+    connection.prepare_cached(statement)?.execute(parameters).map(drop)
+}
+
+fn insert_grading(
+    connection: &Connection,
+    rubric: &Rubric,
+    in_force: bool,
+) -> rusqlite::Result<i64> {
+    let row = (Timestamp::now().to_string(), Json(rubric), in_force);
+    execute(
+        connection,
+        "INSERT INTO gradings (created, rubric, in_force) VALUES (?1, ?2, ?3)",
+        row,
+    )?;
+    Ok(connection.last_insert_rowid())
+}
+
+fn insert_blob(connection: &Connection, packed: &Packed) -> rusqlite::Result<i64> {
+    let sha256 = packed.digest.as_bytes();
+    let mut find = connection.prepare_cached("SELECT id FROM blobs WHERE sha256 = ?1")?;
+    if let Some(id) = find.query_row([sha256], |row| row.get(0)).optional()? {
+        return Ok(id);
+    }
+    execute(
+        connection,
+        "INSERT INTO blobs (sha256, zstd) VALUES (?1, ?2)",
+        (sha256, &packed.zstd),
+    )?;
+    Ok(connection.last_insert_rowid())
+}

@@ -1,0 +1,104 @@
+//! The folder of run files.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use jiff::Timestamp;
+use vetrun_process::WriterLock;
+
+use crate::error::At;
+use crate::{Error, RunFile, SuitePath};
+
+const EXTENSION: &str = "sqlite";
+
+#[derive(Clone, Debug)]
+pub struct Store {
+    root: PathBuf,
+}
+
+impl Store {
+    pub const DEFAULT: &str = ".vetrun";
+
+    pub fn at(root: PathBuf) -> Self {
+        Self { root }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn runs_folder(&self) -> PathBuf {
+        self.root.join("runs")
+    }
+
+    /// Makes the folders, if they are not there.
+    pub fn create(&self) -> Result<(), Error> {
+        let runs = self.runs_folder();
+        if !runs.is_dir() {
+            fs::create_dir_all(&runs).at(&runs)?;
+        }
+        Ok(())
+    }
+
+    /// An id for a run that starts now, and its file. Ids sort by time, in UTC.
+    pub(crate) fn new_run(&self, now: Timestamp) -> (String, PathBuf) {
+        let id = format!("{}{:02x}", now.strftime("%Y%m%d-%H%M%S-%3f"), fastrand::u8(..));
+        let path = self.runs_folder().join(format!("{id}.{EXTENSION}"));
+        (id, path)
+    }
+
+    /// Every run file, newest first.
+    pub fn list(&self) -> Result<Vec<PathBuf>, Error> {
+        let runs = self.runs_folder();
+        let entries = match runs.read_dir() {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries.at(&runs)?,
+        };
+        let mut paths =
+            entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>().at(&runs)?;
+        paths.retain(|path| path.extension().is_some_and(|extension| extension == EXTENSION));
+        paths.sort_by(|a, b| b.cmp(a));
+        Ok(paths)
+    }
+
+    /// The run file that `name` means: a path, an id, the start or end of one id, or `latest`.
+    pub fn find(&self, name: Option<&Path>) -> Result<PathBuf, Error> {
+        let store = self.root.clone();
+        let Some(name) = name.filter(|name| name.as_os_str() != "latest") else {
+            return self.list()?.into_iter().next().ok_or(Error::NoRuns { store });
+        };
+        if name.is_file() {
+            return Ok(name.to_owned());
+        }
+        let name = name.to_string_lossy().into_owned();
+        let mut paths = self.list()?;
+        paths.retain(|path| {
+            let id = path.file_stem().unwrap_or_default().to_string_lossy();
+            id.starts_with(&name) || id.ends_with(&name)
+        });
+        <[PathBuf; 1]>::try_from(paths)
+            .map(|[path]| path)
+            .map_err(|_| Error::NoSuchRun { name, store })
+    }
+
+    /// The latest run of a suite. A newer file that cannot be read is an error, since it may be it.
+    pub fn latest_of(&self, suite: &Path) -> Result<Option<PathBuf>, Error> {
+        let wanted = SuitePath::new(suite).absolute;
+        for path in self.list()? {
+            if SuitePath::new(RunFile::open(&path)?.plan.suite.locate()).absolute == wanted {
+                return Ok(Some(path));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Deletes a run file, unless it is being written.
+    pub fn remove(&self, path: &Path) -> Result<(), Error> {
+        let _lock = WriterLock::take(path)
+            .at(path)?
+            .ok_or_else(|| Error::InUse { path: path.to_owned() })?;
+        fs::remove_file(path).at(path)?;
+        let _ = fs::remove_file(crate::run_file::journal_of(path));
+        Ok(())
+    }
+}
