@@ -1,1 +1,13 @@
+//! Model wire APIs: the client and the scripted server. Internal to vetrun.
+//!
+//! This crate knows no agent CLI. Whoever stages a [`Player`] decides what the server says.
 
+mod api;
+mod client;
+mod conversation;
+mod server;
+
+pub use api::Api;
+pub use client::{ApiError, Client, Endpoint};
+pub use conversation::{Conversation, Message, Reply, Tokens, Tool, ToolCall, ToolResult};
+pub use server::{Player, Request, ScriptedServer, Stage};

@@ -168,7 +168,9 @@ impl<'de> Deserializer<'de> for Decoder<'_> {
             Content::List(items) => &items[..],
             _ if self.node.is_null() => &[],
             _ => {
-                return Err(self.expected("a list", "put it in `[ ]`, or start each item with `- `"));
+                return Err(
+                    self.expected("a list", "put it in `[ ]`, or start each item with `- `")
+                );
             }
         };
         visitor.visit_seq(Items { parent: self, rest: items.iter() })

@@ -1,0 +1,109 @@
+//! One request to a model, and its reply.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use ureq::tls::{RootCerts, TlsConfig};
+
+use crate::api::{chat, messages};
+use crate::{Api, Conversation, Message, Reply};
+
+const CONNECT_PATIENCE: Duration = Duration::from_secs(15);
+const MAX_RESPONSE_BYTES: u64 = 64 << 20;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Endpoint {
+    pub api: Api,
+    /// As the vendor's own SDK takes it: OpenAI's ends in `/v1`, and Anthropic's does not.
+    pub base_url: String,
+    /// A local server may need none.
+    pub key: Option<String>,
+    pub model: String,
+}
+
+/// A request that brought no reply.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+pub struct ApiError {
+    /// Absent when the connection failed or the response made no sense.
+    pub status: Option<u16>,
+    pub message: String,
+}
+
+pub struct Client {
+    endpoint: Endpoint,
+    http: ureq::Agent,
+}
+
+impl Client {
+    pub fn new(endpoint: Endpoint) -> Self {
+        #[expect(
+            deprecated,
+            reason = "ring has no post-quantum key exchange, but builds in seconds"
+        )]
+        let provider = rustls::crypto::ring::default_provider();
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::PlatformVerifier)
+            .unversioned_rustls_crypto_provider(Arc::new(provider));
+        let config = ureq::Agent::config_builder()
+            .tls_config(tls.build())
+            .http_status_as_error(false)
+            // A redirect would carry the key to wherever it points.
+            .max_redirects(0)
+            .timeout_connect(Some(CONNECT_PATIENCE));
+        Self { endpoint, http: config.build().new_agent() }
+    }
+
+    /// Asks for the next reply, and adds it to the conversation.
+    pub fn reply(&self, conversation: &mut Conversation) -> Result<Reply, ApiError> {
+        let Endpoint { api, model, .. } = &self.endpoint;
+        let read: Option<(Reply, Message)> = match api {
+            Api::Messages => messages::read_response(
+                &self.post(messages::PATH, &messages::request(model, conversation))?,
+            ),
+            Api::Chat => {
+                chat::read_response(&self.post(chat::PATH, &chat::request(model, conversation))?)
+            }
+        };
+        let (reply, message) = read.ok_or_else(|| no_status("the response holds no reply"))?;
+        conversation.messages.push(message);
+        Ok(reply)
+    }
+
+    fn post(&self, path: &str, body: &Value) -> Result<Value, ApiError> {
+        let Endpoint { api, base_url, key, .. } = &self.endpoint;
+        let url = format!("{}{path}", base_url.trim_end_matches('/'));
+        let mut request = self.http.post(&url).content_type("application/json");
+        if *api == Api::Messages {
+            request = request.header("anthropic-version", "2023-06-01");
+        }
+        request = match (api, key) {
+            (Api::Messages, Some(key)) => request.header("x-api-key", key),
+            (Api::Chat, Some(key)) => request.header("authorization", format!("Bearer {key}")),
+            (_, None) => request,
+        };
+        let unreachable = |error: ureq::Error| no_status(&format!("{url}: {error}"));
+        let mut response = request.send(body.to_string()).map_err(unreachable)?;
+        let bytes = response
+            .body_mut()
+            .with_config()
+            .limit(MAX_RESPONSE_BYTES)
+            .read_to_vec()
+            .map_err(unreachable)?;
+        let (status, text) = (response.status(), String::from_utf8_lossy(&bytes));
+        if !status.is_success() {
+            return Err(ApiError {
+                status: Some(status.as_u16()),
+                message: format!("HTTP {status}: {}", text.trim()),
+            });
+        }
+        serde_json::from_str(&text)
+            .map_err(|error| no_status(&format!("the response is not JSON: {error}")))
+    }
+}
+
+fn no_status(message: &str) -> ApiError {
+    ApiError { status: None, message: message.to_owned() }
+}
