@@ -1,1 +1,45 @@
+//! Agent suites: their format, attempts, trajectories and checks. Internal to vetrun.
+//!
+//! A [`Suite`] is loaded from the user's files. A [`Runner`] makes its attempts for the engine, and
+//! a [`SuiteGrader`] puts its checks to their stored evidence. Neither spawns or schedules by itself.
 
+mod adapter;
+pub mod builtin;
+mod check;
+mod confine;
+pub mod evidence;
+mod grader;
+mod run;
+mod script;
+mod suite;
+mod text;
+pub mod trajectory;
+
+pub use adapter::AgentName;
+pub use grader::SuiteGrader;
+pub use run::Runner;
+pub use suite::{Purpose, Request, Suite, suite_schema};
+
+/// This kind's name in a plan.
+pub const KIND: &str = "agent";
+
+/// Why a suite that loaded cannot be run or graded.
+#[derive(Debug, thiserror::Error)]
+#[error("{cause}")]
+pub struct Unready {
+    pub cause: String,
+    pub next_step: String,
+}
+
+impl Unready {
+    fn new(cause: impl Into<String>, next_step: impl Into<String>) -> Self {
+        Self { cause: cause.into(), next_step: next_step.into() }
+    }
+}
+
+impl From<std::io::Error> for Unready {
+    fn from(error: std::io::Error) -> Self {
+        let error = vetrun_engine::Error::from(error);
+        Self::new(error.to_string(), error.next_step())
+    }
+}

@@ -27,7 +27,15 @@ impl Store {
         &self.root
     }
 
-    pub fn runs_folder(&self) -> PathBuf {
+    /// The widest folder that holds nothing but the store. A root such as `.` holds much else.
+    pub fn own_folder(&self) -> PathBuf {
+        let mut entries = self.root.read_dir().into_iter().flatten().flatten();
+        let is_own = self.root.ends_with(Self::DEFAULT)
+            || entries.all(|entry| entry.path() == self.runs_folder());
+        if is_own { self.root.clone() } else { self.runs_folder() }
+    }
+
+    pub(crate) fn runs_folder(&self) -> PathBuf {
         self.root.join("runs")
     }
 
@@ -36,6 +44,9 @@ impl Store {
         let runs = self.runs_folder();
         if !runs.is_dir() {
             fs::create_dir_all(&runs).at(&runs)?;
+            if self.root.ends_with(Self::DEFAULT) {
+                fs::write(self.root.join(".gitignore"), "*\n").at(&self.root)?;
+            }
         }
         Ok(())
     }

@@ -20,4 +20,4 @@ pub use problem::{Problems, invalid};
 pub use reader::Reader;
 pub use scalars::{Count, Dollars, Fraction, TimeLimit};
 pub use shorthand::{Shorthand, ShorthandFor};
-pub use suggest::suggest;
+pub use suggest::{closest, suggest};

@@ -17,6 +17,8 @@ const MAX_LISTED: usize = 50;
 pub struct Reader {
     problems: Problems,
     failed: bool,
+    /// Where something could not be read, and was left out.
+    losses: Vec<Span>,
 }
 
 impl Reader {
@@ -29,7 +31,13 @@ impl Reader {
     /// As [`Reader::yaml`], for text that has been read from `path` already.
     pub fn yaml_text<T: DeserializeOwned>(&mut self, path: &Path, text: String) -> Option<T> {
         let mut found = Vec::new();
-        let value = yaml::read(self.problems.sources.len(), &text, MAX_LISTED, &mut found);
+        let value = yaml::read(
+            self.problems.sources.len(),
+            &text,
+            MAX_LISTED,
+            &mut found,
+            &mut self.losses,
+        );
         self.problems.sources.push(Source { path: path.to_owned(), text });
         found.into_iter().for_each(|problem| self.report(problem));
         value
@@ -96,17 +104,19 @@ impl Reader {
 
     /// Reports that something is absent from `within`, unless a problem there explains why.
     pub fn missing(&mut self, within: Span, cause: impl Into<String>, help: impl Into<String>) {
-        let explained = self.problems.listed.iter().any(|problem| {
-            problem.severity == Severity::Error
-                && problem.span.is_some_and(|span| within.contains(span))
-        });
-        if !explained {
+        if !self.lost_something_in(within) {
             self.error(within, cause, help);
         }
     }
 
-    pub fn has_errors(&self) -> bool {
-        self.failed
+    /// Whether a problem inside `within` may have kept something there from being read.
+    pub fn lost_something_in(&self, within: Span) -> bool {
+        self.losses.iter().any(|span| within.contains(*span))
+    }
+
+    /// Whether further errors would go unlisted.
+    pub fn is_full(&self) -> bool {
+        self.problems.cut_short
     }
 
     /// The value with the warnings about it, or every problem if one of them is an error.

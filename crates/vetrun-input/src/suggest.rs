@@ -6,7 +6,7 @@ const MAX_NAMES_SHOWN: usize = 24;
 /// The next step for someone who wrote `written` where one of `known` belongs.
 pub fn suggest<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let known: Vec<&str> = known.into_iter().collect();
-    if let Some(name) = closest(written, &known) {
+    if let Some(name) = closest(written, known.iter().copied()) {
         return format!("did you mean `{name}`?");
     }
     let shown: Vec<String> =
@@ -19,13 +19,13 @@ pub fn suggest<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> S
 }
 
 /// The known name that `written` is most likely a slip for.
-pub(crate) fn closest<'a>(written: &str, known: &[&'a str]) -> Option<&'a str> {
+pub fn closest<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let fold = |name: &str| name.to_lowercase().replace(['-', '_', ' '], "");
     let written = fold(written);
     let slips_allowed = (written.len() / 3).clamp(1, 3);
     known
-        .iter()
-        .map(|name| (fold(name), *name))
+        .into_iter()
+        .map(|name| (fold(name), name))
         .filter(|(folded, _)| folded.len().abs_diff(written.len()) <= slips_allowed)
         .map(|(folded, name)| (strsim::osa_distance(&written, &folded), name))
         .filter(|(distance, _)| *distance <= slips_allowed)

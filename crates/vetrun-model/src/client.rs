@@ -32,6 +32,14 @@ pub struct ApiError {
     pub message: String,
 }
 
+impl ApiError {
+    /// Whether the same request could work a little later. OpenAI reports a spent quota as a 429.
+    pub fn may_pass(&self) -> bool {
+        matches!(self.status, None | Some(408 | 409 | 429 | 500..))
+            && !self.message.contains("insufficient_quota")
+    }
+}
+
 pub struct Client {
     endpoint: Endpoint,
     http: ureq::Agent,

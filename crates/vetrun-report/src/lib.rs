@@ -1,1 +1,27 @@
+//! Terminal reports and exports of stored runs. Internal to vetrun; nothing here starts an attempt.
 
+mod document;
+pub mod export;
+mod figures;
+mod report;
+pub mod terminal;
+
+pub use document::{RunDocument, RunListing, TrialRecord};
+pub use report::Report;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Run(#[from] vetrun_engine::Error),
+    #[error("cannot write the output: {0}")]
+    Output(#[from] std::io::Error),
+}
+
+/// Writes one document, indented, with a line end.
+pub fn write_json(
+    out: &mut dyn std::io::Write,
+    document: &impl serde::Serialize,
+) -> std::io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, document)?;
+    writeln!(out)
+}

@@ -37,7 +37,7 @@ impl Error {
     fn unknown(written: &str, known: &'static [&'static str]) -> Self {
         let help = suggest(written, known.iter().copied());
         Self {
-            meant: closest(written, known),
+            meant: closest(written, known.iter().copied()),
             ..Self::new(format!("unknown key `{written}`"), help)
         }
     }

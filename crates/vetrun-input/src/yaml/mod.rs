@@ -11,15 +11,18 @@ mod tree;
 
 use serde::de::DeserializeOwned;
 
+use crate::Span;
 use crate::problem::Problem;
 use decode::{Decoder, Repair, Repairs};
 
 /// Decodes `text`, which is file number `file`. Gives up after `patience` problems.
+/// `losses` gets the place of each node that was left out.
 pub(crate) fn read<T: DeserializeOwned>(
     file: usize,
     text: &str,
     patience: usize,
     problems: &mut Vec<Problem>,
+    losses: &mut Vec<Span>,
 ) -> Option<T> {
     let root = tree::parse(file, text, problems).map_err(|fatal| problems.push(fatal)).ok()?;
     let mut repairs = Repairs::new();
@@ -38,6 +41,9 @@ pub(crate) fn read<T: DeserializeOwned>(
             Some(key) if !repairs.contains_key(&culprit) => Repair::ReadAs(key),
             _ => Repair::LeaveOut,
         };
+        if repair == Repair::LeaveOut {
+            losses.push(span);
+        }
         if repairs.insert(culprit, repair) == Some(Repair::LeaveOut) || culprit == root.id {
             break;
         }

@@ -60,7 +60,8 @@ fn links_are_followed_inside_the_tree_and_no_further() {
     let tree = Changes::find(&Tree::default(), &work).0.written;
     let find = |path| tree.find(Path::new(path));
     assert!(matches!(find("up/a/absolute"), Found::Entry(Entry::File { .. })));
-    assert_eq!([find("out"), find("etc/passwd"), find("circle")], [const { Found::Outside }; 3]);
+    assert_eq!([find("out"), find("circle")], [const { Found::Outside(None) }; 2]);
+    assert_eq!(find("etc/passwd"), Found::Outside(Some("/etc/passwd".into())));
     assert_eq!([find("a/file"), find("file/x")], [const { Found::Nothing }; 2]);
 }
 

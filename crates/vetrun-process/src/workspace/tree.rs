@@ -43,8 +43,8 @@ pub enum Found<'a> {
     /// Never a link. Inside an omitted folder, it is that folder.
     Entry(&'a Entry),
     Nothing,
-    /// A link leads out of the tree, or round in a circle.
-    Outside,
+    /// A link leads out of the tree, or round in a circle. An absolute one says where to.
+    Outside(Option<PathBuf>),
 }
 
 /// A path that is stored as text, or as bytes if a child chose a name that is not UTF-8.
@@ -85,7 +85,7 @@ impl Tree {
                     match self.0.get(&here) {
                         None => return self.unlisted().map_or(Found::Nothing, Found::Entry),
                         Some(Entry::Link { .. }) if links_followed == MAX_LINKS_FOLLOWED => {
-                            return Found::Outside;
+                            return Found::Outside(None);
                         }
                         Some(Entry::Link { target }) => {
                             links_followed += 1;
@@ -95,7 +95,12 @@ impl Tree {
                         Some(found) => entry = found,
                     }
                 }
-                _ => return Found::Outside,
+                (Component::RootDir, _) => {
+                    return Found::Outside(Some(
+                        [step].into_iter().chain(ahead.into_iter().rev()).collect(),
+                    ));
+                }
+                _ => return Found::Outside(None),
             }
         }
         Found::Entry(entry)

@@ -1,0 +1,157 @@
+//! Claude Code's `stream-json`.
+
+use std::ops::Add;
+
+use serde_json::Value;
+
+use crate::adapter::{http_status, items, take, text};
+use crate::trajectory::{End, Recorder, Server, Session, Status, Tokens, ToolKind};
+
+pub(super) fn read(event: Value, recorder: &mut Recorder) {
+    match (event["type"].as_str(), event["subtype"].as_str()) {
+        (Some("system"), Some("init")) => recorder.trajectory.session = session(&event),
+        (Some("system"), Some("api_retry")) => {
+            recorder.retry(http_status(&event["error_status"]), event)
+        }
+        (Some("system"), Some("permission_denied")) => refuse(&event, recorder),
+        (Some("assistant"), _) if event["message"]["model"] == "<synthetic>" => {
+            own_message(&event, recorder)
+        }
+        (Some("assistant"), _) => reply(event, recorder),
+        (Some("user"), _) => results(event, recorder),
+        (Some("result"), _) => end(&event, recorder),
+        _ => {}
+    }
+}
+
+fn session(init: &Value) -> Session {
+    let server = |server: &Value| {
+        Some(Server { name: text(&server["name"])?, status: text(&server["status"])? })
+    };
+    Session {
+        id: text(&init["session_id"]),
+        model: text(&init["model"]),
+        directory: text(&init["cwd"]),
+        permission_mode: text(&init["permissionMode"]),
+        tools: items(&init["tools"]).filter_map(text).collect(),
+        skills: init["skills"].as_array().map(|skills| skills.iter().filter_map(text).collect()),
+        servers: items(&init["mcp_servers"]).filter_map(server).collect(),
+    }
+}
+
+fn blocks(event: &mut Value) -> Vec<Value> {
+    match event.pointer_mut("/message/content").map(Value::take) {
+        Some(Value::Array(blocks)) => blocks,
+        _ => Vec::new(),
+    }
+}
+
+/// One reply comes as a line for each block, under one message id. The `usage` on those lines is
+/// the figure from the start of the message, repeated, so it is never added up.
+fn reply(mut event: Value, recorder: &mut Recorder) {
+    let blocks = blocks(&mut event);
+    let (message, parent) = (&event["message"], event["parent_tool_use_id"].as_str());
+    let turn = recorder.turn(message["id"].as_str(), parent);
+    if let Some(reason) = text(&message["stop_reason"]) {
+        recorder.trajectory.turns[turn].stop_reason = Some(reason);
+    }
+    // A sub-agent in the background wakes the main agent again after a result.
+    recorder.trajectory.end.take_if(|end| *end == End::Completed && parent.is_none());
+    for mut block in blocks {
+        let args = take(&mut block, "input");
+        let field = |name: &str| block[name].as_str().unwrap_or_default();
+        match field("type") {
+            "text" => recorder.say(turn, field("text")),
+            "thinking" => recorder.think(turn, field("thinking")),
+            "tool_use" => recorder.call(turn, field("id"), field("name"), args),
+            _ => {}
+        }
+    }
+}
+
+/// A message from the CLI and not from the model, which must not be taken for an answer.
+fn own_message(event: &Value, recorder: &mut Recorder) {
+    let status = http_status(&event["api_error_status"]).or(match event["error"].as_str() {
+        // With no key at all, no request is made.
+        Some("authentication_failed") => Some(401),
+        Some("billing_error") => Some(402),
+        _ => None,
+    });
+    // The main agent carries on when a sub-agent's provider fails, but not as it would have.
+    let is_outage = status.is_some_and(|status| status != 400) || event["error"] == "server_error";
+    if is_outage {
+        let message = items(&event["message"]["content"])
+            .filter_map(|block| block["text"].as_str())
+            .collect();
+        recorder.trajectory.end = Some(End::ProviderError { status, message });
+    }
+}
+
+fn refuse(denial: &Value, recorder: &mut Recorder) {
+    if let Some(call) = denial["tool_use_id"].as_str().and_then(|id| recorder.call_with_id(id)) {
+        call.status = Status::Refused;
+    }
+}
+
+fn results(mut event: Value, recorder: &mut Recorder) {
+    for mut block in blocks(&mut event).into_iter().filter(|block| block["type"] == "tool_result") {
+        let (content, status) =
+            (take(&mut block, "content"), Status::failed_if(block["is_error"] == true));
+        let call =
+            recorder.result(block["tool_use_id"].as_str().unwrap_or_default(), status, content);
+        if let Some(call) =
+            call.filter(|call| call.kind == Some(ToolKind::Shell) && status == Status::Failed)
+        {
+            let first_line = call.result.as_str().and_then(|output| output.lines().next());
+            call.exit_code =
+                first_line.and_then(|line| line.strip_prefix("Exit code ")?.parse().ok());
+        }
+    }
+}
+
+/// There may be several results. Their cost and `modelUsage` are running totals, sub-agents
+/// included, so the last one counts.
+fn end(result: &Value, recorder: &mut Recorder) {
+    items(&result["permission_denials"]).for_each(|denial| refuse(denial, recorder));
+    let trajectory = &mut recorder.trajectory;
+    trajectory.cost_usd = result["total_cost_usd"].as_f64().filter(|cost| *cost >= 0.0);
+    trajectory.duration_ms = result["duration_ms"].as_u64().max(trajectory.duration_ms);
+    trajectory.tokens = tokens_of_all_models(&result["modelUsage"])
+        .or_else(|| Tokens::from_anthropic(&result["usage"]));
+    let said = text(&result["result"])
+        .unwrap_or_else(|| items(&result["errors"]).filter_map(Value::as_str).collect());
+    let status = http_status(&result["api_error_status"]);
+    // A refused key ends with the subtype `success`, so that alone proves nothing.
+    let end = match (result["subtype"].as_str(), result["terminal_reason"].as_str()) {
+        _ if matches!(trajectory.end, Some(End::ProviderError { .. })) => return,
+        (Some("error_max_turns"), _) => End::TurnLimit,
+        (Some("error_max_budget_usd"), _) => End::SpendingLimit,
+        (Some("success") | None, Some("completed") | None) if result["is_error"] != true => {
+            if let Some(turn) = trajectory.turns.iter_mut().rfind(|turn| turn.parent.is_none()) {
+                turn.stop_reason = turn.stop_reason.take().or(text(&result["stop_reason"]));
+            }
+            trajectory.answer = said;
+            End::Completed
+        }
+        (_, Some("api_error")) | (Some("success"), None) => {
+            End::ProviderError { status, message: said }
+        }
+        (subtype, reason) => {
+            End::Failed { message: format!("{} {said}", reason.or(subtype).unwrap_or_default()) }
+        }
+    };
+    trajectory.end = Some(end);
+}
+
+fn tokens_of_all_models(by_model: &Value) -> Option<Tokens> {
+    let tokens = |usage: &Value| {
+        let count = |name: &str| usage[name].as_u64().unwrap_or(0);
+        Tokens {
+            uncached: count("inputTokens"),
+            cache_read: count("cacheReadInputTokens"),
+            cache_write: count("cacheCreationInputTokens"),
+            output: count("outputTokens"),
+        }
+    };
+    by_model.as_object()?.values().map(tokens).reduce(Tokens::add)
+}

@@ -1,0 +1,65 @@
+//! The `run` check: a command on a copy of the final workspace. It runs the agent's code, so it is
+//! confined as the agent was.
+
+use std::ops::ControlFlow;
+use std::time::Instant;
+use std::{fs, io};
+
+use vetrun_engine::{Answer, Error};
+use vetrun_process::{Ending, Entry, Found, Tree};
+
+use super::Finding;
+use crate::confine;
+use crate::grader::Scene;
+use crate::text::with_output;
+
+const EXPECTED: &str = "exit code 0";
+
+pub(super) fn run(script: &str, scene: &Scene<'_>) -> Result<Finding, Error> {
+    let workspace = scene.workspace()?;
+    if let Some((path, Entry::Omitted { reason })) =
+        workspace.entries().find(|(_, entry)| matches!(entry, Entry::Omitted { .. }))
+    {
+        return Ok(Finding::new(
+            Answer::Unknown,
+            EXPECTED,
+            format!("./{} was not kept: {reason}", path.display()),
+        ));
+    }
+    let folders = scene.supervisor.folders()?;
+    without_stray_links(workspace, scene).lay_out(&folders.workspace, |digest, place| {
+        fs::write(place, scene.contents(digest).map_err(io::Error::other)?)
+    })?;
+    // From a file, because other trials' agents can read this process's arguments.
+    let file = folders.temp.join("check.sh");
+    // Otherwise only the last of several lines would count.
+    let strictness = if script.trim().contains('\n') { "set -e; " } else { "" };
+    fs::write(&file, format!("{strictness}{script}"))?;
+
+    let mut command = scene.confinement.command(confine::shell().to_owned(), &folders);
+    command.args.push(file.into());
+    let deadline = Instant::now() + scene.arm.timeout.get();
+    let output =
+        scene.supervisor.spawn(command)?.run_to_end(deadline, |_| ControlFlow::Continue(()))?;
+    let answer = match output.ending {
+        Ending::Exited { .. } | Ending::Signalled { .. } | Ending::TimedOut => {
+            output.ending.is_success().into()
+        }
+        _ => Answer::Unknown,
+    };
+    let printed = [output.stdout, output.stderr].join(&b'\n');
+    Ok(Finding::new(answer, EXPECTED, with_output(format!("it {}", output.ending), &printed)))
+}
+
+/// An agent can link to a file that it cannot read. Of the links that leave the workspace, only
+/// those to the system's programs stay, which a virtual environment needs.
+fn without_stray_links(workspace: &Tree, scene: &Scene<'_>) -> Tree {
+    let mut copy = workspace.clone();
+    copy.retain(|path, _| match workspace.find(path) {
+        Found::Outside(place) => {
+            place.is_some_and(|place| scene.confinement.sandbox.is_system_program(&place))
+        }
+        _ => true,
+    });
+    copy
+}

@@ -1,0 +1,74 @@
+//! Which tools a check is about.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Serialize, Serializer};
+use vetrun_input::{Glob, ShorthandFor};
+
+use crate::adapter::Profile;
+use crate::trajectory::{Call, ToolKind};
+
+/// A kind of tool, or a glob over the tool's name.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(
+    rename = "ToolName",
+    description = "A tool by its name alone, even if that is a kind's name."
+)]
+pub(crate) struct ToolPattern {
+    name: Glob,
+    #[serde(skip)]
+    kind: Option<ToolKind>,
+}
+
+impl ShorthandFor for ToolPattern {
+    type Short = Glob;
+
+    fn expand(name: Glob) -> Self {
+        Self { kind: kind_named(name.as_str()), name }
+    }
+}
+
+fn kind_named(name: &str) -> Option<ToolKind> {
+    ToolKind::ALL.into_iter().find(|kind| kind.name() == name)
+}
+
+impl ToolPattern {
+    pub(super) fn named(name: Glob) -> Self {
+        Self { name, kind: None }
+    }
+
+    pub(super) fn matches(&self, call: &Call, profile: &Profile) -> bool {
+        let is_alias =
+            |(alias, name): &(&str, &str)| *name == call.name && self.name.matches(alias);
+        match self.kind {
+            Some(kind) => call.kind == Some(kind),
+            None => self.name.matches(&call.name) || profile.aliases.iter().any(is_alias),
+        }
+    }
+
+    /// Whether it could match at all. A kind always can.
+    pub(super) fn is_among<'a>(&self, mut names: impl Iterator<Item = &'a str>) -> bool {
+        self.kind.is_some() || names.any(|name| self.name.matches(name))
+    }
+}
+
+impl fmt::Display for ToolPattern {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.name.fmt(formatter)
+    }
+}
+
+/// In the shortest form that means the same.
+impl Serialize for ToolPattern {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.kind == kind_named(self.name.as_str()) {
+            return self.name.serialize(serializer);
+        }
+        let mut forced = serializer.serialize_map(Some(1))?;
+        forced.serialize_entry("name", &self.name)?;
+        forced.end()
+    }
+}

@@ -1,0 +1,43 @@
+//! The parts of an agent attempt's evidence.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use vetrun_engine::Evidence;
+use vetrun_input::Digest;
+use vetrun_process::Ending;
+
+use crate::AgentName;
+
+pub const STDOUT: &str = "stdout";
+pub const STDERR: &str = "stderr";
+/// A [`Trajectory`](crate::trajectory::Trajectory).
+pub const TRAJECTORY: &str = "trajectory";
+/// A [`Context`].
+pub const CONTEXT: &str = "context";
+/// The workspace's [`Changes`](vetrun_process::Changes). Absent if there are none.
+pub const CHANGES: &str = "changes";
+
+/// What the attempt was given, and how its process ended.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Context {
+    pub agent: AgentName,
+    pub prompt: String,
+    pub skills: Vec<String>,
+    /// The input that lists the workspace's starting tree.
+    pub start: Digest,
+    pub ending: Ending,
+}
+
+/// The name of a file's contents, as a part of evidence or as an input of the run.
+pub fn file(digest: &Digest) -> String {
+    format!("file/{digest}")
+}
+
+pub(crate) fn tree(digest: &Digest) -> String {
+    format!("tree/{digest}")
+}
+
+/// `None` if the part is absent or cannot be read.
+pub fn read<T: DeserializeOwned>(evidence: &Evidence, part: &str) -> Option<T> {
+    serde_json::from_slice(evidence.get(part)?).ok()
+}

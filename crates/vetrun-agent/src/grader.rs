@@ -1,0 +1,171 @@
+//! Puts a suite's checks to stored evidence.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
+use serde_json::json;
+use vetrun_engine::{Answer, CheckResult, Error, Evidence, Grader, Inputs, Plan, Rubric, Trial};
+use vetrun_input::Digest;
+use vetrun_process::{Changes, Supervisor, Tree};
+
+use crate::adapter::Profile;
+use crate::confine::Confinement;
+use crate::evidence::{self, Context};
+use crate::suite::{Arm, Case};
+use crate::trajectory::Trajectory;
+use crate::{Suite, Unready};
+
+pub struct SuiteGrader<'a> {
+    suite: &'a Suite,
+    plan: &'a Plan,
+    supervisor: &'a Supervisor,
+    /// The suite's, in the plan's order.
+    cases: Vec<&'a Case>,
+    arms: Vec<(&'a Arm, Confinement)>,
+}
+
+impl<'a> SuiteGrader<'a> {
+    /// Pairs the plan's cases and arms with the suite's by name, since the suite may have changed.
+    pub fn new(
+        suite: &'a Suite,
+        plan: &'a Plan,
+        supervisor: &'a Supervisor,
+    ) -> Result<Self, Unready> {
+        let gone = |noun: &str, name: &str| {
+            let cause =
+                format!("the run has the {noun} `{name}`, and {} does not", suite.path.display());
+            Unready::new(cause, "put it back, or name the right suite with --suite")
+        };
+        let by_id: HashMap<&str, &Case> =
+            suite.cases.iter().map(|case| (&*case.id, case)).collect();
+        let cases = plan
+            .cases
+            .iter()
+            .map(|case| by_id.get(&*case.id).copied().ok_or_else(|| gone("case", &case.id)));
+        let arms = plan.arms.iter().map(|planned| {
+            let arm = suite
+                .arms
+                .iter()
+                .find(|arm| arm.name == planned.name)
+                .ok_or_else(|| gone("arm", &planned.name))?;
+            Ok((arm, Confinement::new(arm, &suite.hidden, supervisor)))
+        });
+        let (cases, arms) =
+            (cases.collect::<Result<_, _>>()?, arms.collect::<Result<_, Unready>>()?);
+        Ok(Self { suite, plan, supervisor, cases, arms })
+    }
+
+    pub fn rubric(&self) -> Rubric {
+        let identity = |case: &&Case| Digest::of_json("vetrun checks 1", &json!(case.checks));
+        Rubric {
+            checks: self.cases.iter().map(identity).collect(),
+            gate: self.suite.gate,
+            stop_early: false,
+        }
+    }
+
+    /// The cases whose prompt is no longer the one that their evidence answers.
+    pub fn reworded_cases(&self) -> Vec<&str> {
+        let is_reworded = |(case, planned): &(&&Case, &vetrun_engine::Case)| {
+            planned.shape != planned.shape.clone().with("prompt", json!(case.prompt))
+        };
+        self.cases
+            .iter()
+            .zip(&self.plan.cases)
+            .filter(is_reworded)
+            .map(|(case, _)| &*case.id)
+            .collect()
+    }
+}
+
+impl Grader for SuiteGrader<'_> {
+    fn grade(
+        &self,
+        trial: Trial,
+        evidence: &Evidence,
+        inputs: &dyn Inputs,
+    ) -> Result<Vec<CheckResult>, Error> {
+        let cell = self.plan.cells[trial.cell];
+        let (case, (arm, confinement)) = (self.cases[cell.case], &self.arms[cell.arm]);
+        let parts = evidence::read::<Context>(evidence, evidence::CONTEXT)
+            .zip(evidence::read(evidence, evidence::TRAJECTORY));
+        let Some((context, trajectory)) = parts else {
+            return Ok(vec![cannot_tell("evidence that can be read", "a trajectory that cannot")]);
+        };
+        let scene = Scene {
+            profile: context.agent.adapter().profile(),
+            context,
+            trajectory,
+            arm,
+            confinement,
+            supervisor: self.supervisor,
+            evidence,
+            inputs,
+            workspace: OnceCell::new(),
+        };
+        let applicable =
+            case.checks.iter().filter(|check| check.applies_with(&scene.context.skills));
+        let results =
+            applicable.map(|check| check.put_to(&scene)).collect::<Result<Vec<_>, _>>()?;
+        // Loading refuses this, but a regraded run may have had other skills than the suite has now.
+        if results.is_empty() && !case.checks.is_empty() && !self.plan.arm(trial).baseline {
+            return Ok(vec![cannot_tell(
+                "a check that applies",
+                "only checks on skills that this attempt did not have",
+            )]);
+        }
+        Ok(results)
+    }
+}
+
+fn cannot_tell(expected: &str, seen: &str) -> CheckResult {
+    CheckResult {
+        check: "checks".to_owned(),
+        answer: Answer::Unknown,
+        expected: expected.to_owned(),
+        seen: seen.to_owned(),
+    }
+}
+
+/// One attempt, as its checks see it.
+pub(crate) struct Scene<'a> {
+    pub(crate) trajectory: Trajectory,
+    pub(crate) profile: &'static Profile,
+    pub(crate) arm: &'a Arm,
+    pub(crate) confinement: &'a Confinement,
+    pub(crate) supervisor: &'a Supervisor,
+    context: Context,
+    evidence: &'a Evidence,
+    inputs: &'a dyn Inputs,
+    workspace: OnceCell<Tree>,
+}
+
+impl Scene<'_> {
+    /// Every tool that the adapter or the stream knows.
+    pub(crate) fn tool_names(&self) -> impl Iterator<Item = &str> {
+        let offered = self.trajectory.session.tools.iter().map(String::as_str);
+        let called = self.trajectory.calls.iter().map(|call| call.name.as_str());
+        self.profile.tools.iter().map(|(name, _)| *name).chain(offered).chain(called)
+    }
+
+    /// The workspace as the agent left it.
+    pub(crate) fn workspace(&self) -> Result<&Tree, Error> {
+        if let Some(tree) = self.workspace.get() {
+            return Ok(tree);
+        }
+        let start = self.inputs.input(&evidence::tree(&self.context.start))?;
+        let start = serde_json::from_slice(&start).map_err(std::io::Error::from)?;
+        let changes: Option<Changes> = self
+            .evidence
+            .get(evidence::CHANGES)
+            .map(|json| serde_json::from_slice(json))
+            .transpose()
+            .map_err(std::io::Error::from)?;
+        Ok(self.workspace.get_or_init(|| changes.unwrap_or_default().applied_to(start)))
+    }
+
+    pub(crate) fn contents(&self, digest: &Digest) -> Result<Vec<u8>, Error> {
+        let name = evidence::file(digest);
+        self.evidence.get(&name).cloned().map_or_else(|| self.inputs.input(&name), Ok)
+    }
+}

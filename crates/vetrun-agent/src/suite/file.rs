@@ -1,0 +1,149 @@
+//! A suite as it is written. These types are the format: its JSON Schema is generated from them,
+//! and their doc comments are what an editor shows.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use vetrun_input::{Count, Fraction, Located, Shorthand, ShorthandFor, TimeLimit};
+
+use crate::AgentName;
+use crate::check::Check;
+use crate::script::Step;
+
+/// Declares a struct with the keys that a suite sets and an arm overrides. `serde(flatten)` would
+/// do the same, but loses positions and unknown keys.
+macro_rules! with_settings {
+    ($(#[$attribute:meta])* struct $name:ident { $($own:tt)* }) => {
+        #[derive(Default, Deserialize, JsonSchema)]
+        $(#[$attribute])*
+        #[serde(deny_unknown_fields)]
+        pub(super) struct $name {
+            /// The agent to run.
+            pub(super) agent: Option<Located<Shorthand<AgentFile>>>,
+            /// The model. `scripted` plays each case's script, and `scripted:NAME` does so as that model.
+            pub(super) model: Option<Located<String>>,
+            /// How often each case is run. By default, once.
+            pub(super) trials: Option<Count>,
+            /// The time that one attempt may take. By default, `10m`.
+            pub(super) timeout: Option<TimeLimit>,
+            /// The most replies that the model may give to a prompt.
+            pub(super) max_turns: Option<Count>,
+            /// How often a provider or start-up error is retried. By default, twice.
+            pub(super) retries: Option<u32>,
+            /// Folders that each hold a `SKILL.md`.
+            pub(super) skills: Option<Vec<Located<String>>>,
+            /// Variables for the agent. It inherits none.
+            pub(super) env: Option<IndexMap<Located<String>, Located<String>>>,
+            /// More paths to allow, or `false` for no sandbox.
+            pub(super) sandbox: Option<Shorthand<SandboxFile>>,
+            $($own)*
+        }
+    };
+}
+
+with_settings! {
+    /// An agent suite for vetrun. Paths are relative to this file.
+    #[schemars(title = "vetrun suite")]
+    struct SuiteFile {
+        /// The version of this format.
+        #[schemars(range(min = 1, max = 1))]
+        pub(super) version: Option<Located<u32>>,
+        /// Configurations to compare, by name. Each overrides the suite's keys.
+        pub(super) arms: Option<IndexMap<Located<String>, ArmFile>>,
+        /// The things to try.
+        #[schemars(required)]
+        pub(super) cases: Option<Located<Vec<Located<CaseFile>>>>,
+        /// The rule that each arm must meet. By default, every trial must pass.
+        pub(super) gate: Option<Shorthand<GateFile>>,
+    }
+}
+
+with_settings! {
+    #[schemars(rename = "Arm")]
+    struct ArmFile {
+        /// A baseline is measured and not gated.
+        #[serde(default)]
+        pub(super) baseline: bool,
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Agent")]
+pub(super) struct AgentFile {
+    pub(super) name: AgentName,
+    /// The program to run in place of the one on the PATH.
+    pub(super) binary: Option<Located<String>>,
+}
+
+impl ShorthandFor for AgentFile {
+    type Short = AgentName;
+
+    fn expand(name: AgentName) -> Self {
+        Self { name, binary: None }
+    }
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(rename = "Sandbox")]
+pub(super) struct SandboxFile {
+    /// Paths that the agent may also read and execute.
+    pub(super) read: Vec<Located<String>>,
+    /// Paths that it may also write. All trials share them.
+    pub(super) write: Vec<Located<String>>,
+    #[serde(skip)]
+    pub(super) off: bool,
+}
+
+impl ShorthandFor for SandboxFile {
+    type Short = bool;
+
+    fn expand(on: bool) -> Self {
+        Self { off: !on, ..Self::default() }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Case")]
+pub(super) struct CaseFile {
+    /// A name that no other case has.
+    #[schemars(required)]
+    pub(super) id: Option<Located<String>>,
+    /// What the agent is asked.
+    #[schemars(required)]
+    pub(super) prompt: Option<Located<String>>,
+    /// A folder whose contents are copied into the workspace, or one file.
+    pub(super) files: Option<Located<String>>,
+    /// What must hold for a trial to pass.
+    #[serde(default)]
+    pub(super) checks: Vec<Located<Check>>,
+    /// What the scripted model does.
+    pub(super) script: Option<Vec<Step>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Gate")]
+pub(super) struct GateFile {
+    /// The share of an arm's trials that must pass.
+    pub(super) pass_rate: Option<Located<Fraction>>,
+    #[serde(skip)]
+    pub(super) measure_only: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum NoGate {
+    /// Only measure: pass when no trial is missing.
+    None,
+}
+
+impl ShorthandFor for GateFile {
+    type Short = NoGate;
+
+    fn expand(NoGate::None: NoGate) -> Self {
+        Self { pass_rate: None, measure_only: true }
+    }
+}

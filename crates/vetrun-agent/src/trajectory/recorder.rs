@@ -1,0 +1,182 @@
+//! Builds a trajectory from events, so that an adapter only has to name them.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use serde_json::Value;
+
+use super::{Call, End, Retry, Status, ToolKind, Trajectory, Turn};
+use crate::adapter::Profile;
+
+pub(crate) struct Recorder {
+    pub(crate) trajectory: Trajectory,
+    /// The time of the event that is being read.
+    pub(crate) now_ms: u64,
+    profile: &'static Profile,
+    turn_by_id: HashMap<String, usize>,
+    call_by_id: HashMap<String, usize>,
+    unreadable_lines: usize,
+}
+
+impl Recorder {
+    pub(crate) fn new(profile: &'static Profile) -> Self {
+        Self {
+            trajectory: Trajectory::default(),
+            now_ms: 0,
+            profile,
+            turn_by_id: HashMap::new(),
+            call_by_id: HashMap::new(),
+            unreadable_lines: 0,
+        }
+    }
+
+    /// The event on a line of JSON. Other text is noise, but a broken event may have been a call.
+    pub(crate) fn parse(&mut self, line: &[u8]) -> Option<Value> {
+        let text = String::from_utf8_lossy(line);
+        let from_brace =
+            &text[text.find("{\"").or_else(|| text.find('{').filter(|at| *at == 0))?..];
+        let event = serde_json::from_str(from_brace)
+            .or_else(|_| serde_json::from_str(&mend_surrogates(from_brace)));
+        self.unreadable_lines += usize::from(event.is_err());
+        event.ok()
+    }
+
+    /// The index of the turn with this id. A new id, or none, opens a turn.
+    pub(crate) fn turn(&mut self, id: Option<&str>, parent: Option<&str>) -> usize {
+        let Trajectory { turns, retries, .. } = &mut self.trajectory;
+        let index = id
+            .map_or(turns.len(), |id| *self.turn_by_id.entry(id.to_owned()).or_insert(turns.len()));
+        if index == turns.len() {
+            turns.push(Turn {
+                at_ms: self.now_ms,
+                parent: parent.map(str::to_owned),
+                ..Turn::default()
+            });
+            retries
+                .iter_mut()
+                .rev()
+                .take_while(|retry| !retry.recovered)
+                .for_each(|retry| retry.recovered = true);
+        }
+        index
+    }
+
+    pub(crate) fn say(&mut self, turn: usize, text: &str) {
+        self.trajectory.turns[turn].text.push_str(text);
+    }
+
+    pub(crate) fn think(&mut self, turn: usize, text: &str) {
+        self.trajectory.turns[turn].reasoning.push_str(text);
+    }
+
+    pub(crate) fn call(&mut self, turn: usize, id: &str, name: &str, args: Value) {
+        self.call_by_id.insert(id.to_owned(), self.trajectory.calls.len());
+        self.trajectory.calls.push(Call {
+            id: id.to_owned(),
+            name: name.to_owned(),
+            kind: self.profile.kind_of(name),
+            args,
+            turn,
+            parent: self.trajectory.turns[turn].parent.clone(),
+            status: Status::Unfinished,
+            result: Value::Null,
+            exit_code: None,
+            started_ms: self.now_ms,
+            ended_ms: None,
+        });
+    }
+
+    pub(crate) fn call_with_id(&mut self, id: &str) -> Option<&mut Call> {
+        self.trajectory.calls.get_mut(*self.call_by_id.get(id)?)
+    }
+
+    /// Completes a call. Results are paired by id, since parallel ones arrive in any order.
+    pub(crate) fn result(&mut self, id: &str, status: Status, result: Value) -> Option<&mut Call> {
+        if !self.call_by_id.contains_key(id) {
+            self.blind_spot("the stream has a result of a call that it does not show");
+        }
+        let now_ms = self.now_ms;
+        let call = self.call_with_id(id).filter(|call| call.ended_ms.is_none())?;
+        if call.status != Status::Refused {
+            call.status = status;
+        }
+        call.result = result;
+        call.ended_ms = Some(now_ms);
+        Some(call)
+    }
+
+    pub(crate) fn retry(&mut self, status: Option<u16>, event: Value) {
+        self.trajectory.retries.push(Retry { at_ms: self.now_ms, status, recovered: false, event });
+    }
+
+    pub(crate) fn blind_spot(&mut self, reason: &str) {
+        if !self.trajectory.blind_spots.iter().any(|known| known == reason) {
+            self.trajectory.blind_spots.push(reason.to_owned());
+        }
+    }
+
+    /// Whether the agent keeps sending a key that is refused. Some do so for minutes.
+    pub(crate) fn is_locked_out(&self) -> bool {
+        let refused = |retry: &Retry| !retry.recovered && retry.status == Some(401);
+        self.trajectory.retries.last_chunk::<2>().is_some_and(|last| last.iter().all(refused))
+    }
+
+    /// `skills` are the names of those installed.
+    pub(crate) fn finish(mut self, prompt: &str, skills: &[&str]) -> Trajectory {
+        if self.unreadable_lines > 0 {
+            self.blind_spot("the stream has a line that could not be read");
+        }
+        let mut trajectory = self.trajectory;
+        let last_message = trajectory
+            .turns
+            .iter()
+            .rfind(|turn| turn.parent.is_none())
+            .map(|turn| turn.text.trim());
+        if trajectory.end != Some(End::Completed) {
+            trajectory.answer.clear();
+        } else if let Some(text) = last_message.filter(|text| !text.is_empty()) {
+            trajectory.answer = text.to_owned();
+        }
+        let is_used = |skill: &&str| {
+            self.profile.prompt_names_skill(prompt, skill)
+                || trajectory.calls.iter().any(|call| loads(call, skill))
+        };
+        trajectory.skills_used =
+            skills.iter().copied().filter(is_used).map(str::to_owned).collect();
+        trajectory
+    }
+}
+
+/// An agent takes a skill in through its skill tool, or by reading the file.
+fn loads(call: &Call, skill: &str) -> bool {
+    let mut texts = call
+        .args
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter_map(|(key, value)| Some((key, value.as_str()?)));
+    match (call.status, call.kind) {
+        (Status::Succeeded, Some(ToolKind::Skill)) => texts.any(|(key, name)| {
+            ["skill", "name"].contains(&&**key) && name.trim_start_matches('/') == skill
+        }),
+        (Status::Succeeded, Some(ToolKind::Read | ToolKind::Shell)) => {
+            let file = format!("/{skill}/SKILL.md");
+            texts.any(|(_, text)| text.contains(&file))
+        }
+        _ => false,
+    }
+}
+
+/// JavaScript cuts long output in the middle of a surrogate pair, and JSON parsers refuse the half.
+fn mend_surrogates(json: &str) -> String {
+    static ESCAPES: LazyLock<Result<regex::Regex, regex::Error>> = LazyLock::new(|| {
+        regex::Regex::new(
+            r"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})",
+        )
+    });
+    let mend =
+        |found: &regex::Captures<'_>| found.get(1).map_or(&found[0], |_| "\u{fffd}").to_owned();
+    ESCAPES
+        .as_ref()
+        .map_or_else(|_| json.to_owned(), |escapes| escapes.replace_all(json, mend).into_owned())
+}

@@ -1,0 +1,197 @@
+//! The JSON that programs read. A field that has been released keeps its name and meaning.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use vetrun_engine::{CheckResult, Error, Fault, Measurements, Order, Outcome, Trial, Verdict};
+use vetrun_process::Enforced;
+
+use crate::Report;
+use crate::figures::Figures;
+
+const SCHEMA_VERSION: u32 = 1;
+
+/// What `run`, `grade` and `show` print with `--format json`.
+#[derive(Serialize, JsonSchema)]
+#[schemars(title = "vetrun run")]
+pub struct RunDocument {
+    schema_version: u32,
+    /// The run's id.
+    run: String,
+    verdict: Option<Verdict>,
+    /// The grounds of the verdict, for people.
+    reason: String,
+    /// Whether the scripted model stood in for a real one.
+    scripted: bool,
+    /// Every attempt that was started.
+    attempts: u64,
+    #[serde(flatten)]
+    figures: Figures,
+    kind: String,
+    suite: String,
+    /// The path of the run file.
+    file: String,
+    /// RFC 3339.
+    created: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seed: Option<u64>,
+    /// What held for every attempt.
+    enforced: Enforced,
+    /// How many attempts met each kind of error, those that were made up for included.
+    errors: BTreeMap<String, u64>,
+    /// The error that kept more trials from starting.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stopped_by: Option<Fault>,
+    arms: Vec<ArmEntry>,
+    /// Each case on each arm.
+    cells: Vec<CellEntry>,
+    /// The trial that `show` was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trial: Option<TrialRecord>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ArmEntry {
+    arm: String,
+    summary: String,
+    baseline: bool,
+    #[serde(flatten)]
+    figures: Figures,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct CellEntry {
+    case: String,
+    arm: String,
+    #[serde(flatten)]
+    figures: Figures,
+}
+
+impl RunDocument {
+    pub fn new(report: &Report, trial: Option<Trial>) -> Result<Self, Error> {
+        let Report { run, standing, ruling } = report;
+        let plan = &run.plan;
+        let arms = plan.arms.iter().enumerate().map(|(index, arm)| ArmEntry {
+            arm: arm.name.clone(),
+            summary: arm.summary.clone(),
+            baseline: arm.baseline,
+            figures: report.of_arm(index),
+        });
+        let cells = plan.cells.iter().enumerate().map(|(index, cell)| CellEntry {
+            case: plan.cases[cell.case].id.clone(),
+            arm: plan.arms[cell.arm].name.clone(),
+            figures: report.of_cell(index),
+        });
+        Ok(Self {
+            schema_version: SCHEMA_VERSION,
+            run: run.id.clone(),
+            verdict: Some(ruling.verdict),
+            reason: ruling.reason.clone(),
+            scripted: plan.scripted,
+            attempts: standing.attempts,
+            figures: Figures::of(standing.trials()),
+            kind: plan.kind.clone(),
+            suite: plan.suite.to_string(),
+            file: run.path.to_string_lossy().into_owned(),
+            created: run.created.to_string(),
+            seed: if let Order::Rounds { seed } = plan.order { Some(seed) } else { None },
+            enforced: standing.enforced,
+            errors: standing.faults.clone(),
+            stopped_by: standing.stopped_by.clone(),
+            arms: arms.collect(),
+            cells: cells.collect(),
+            trial: trial.map(|trial| TrialRecord::new(report, trial)).transpose()?,
+        })
+    }
+}
+
+/// A line of `export --format jsonl`.
+#[derive(Serialize, JsonSchema)]
+#[schemars(title = "vetrun trial")]
+pub struct TrialRecord {
+    schema_version: u32,
+    run: String,
+    /// The name that `show` takes.
+    trial: String,
+    case: String,
+    arm: String,
+    /// From 1.
+    repetition: u32,
+    /// A SHA-256 over all that shapes the trial.
+    identity: String,
+    scripted: bool,
+    outcome: Outcome,
+    attempts: u32,
+    /// Over all its attempts that reported a cost.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cost_usd: Option<f64>,
+    /// This and the fields below are of the attempt that gave the outcome.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    measurements: Option<Measurements>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    enforced: Option<Enforced>,
+    checks: Vec<CheckResult>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<Fault>,
+    /// An agent's last message.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    answer: Option<String>,
+}
+
+impl TrialRecord {
+    pub(crate) fn new(report: &Report, trial: Trial) -> Result<Self, Error> {
+        let (plan, standing) = (&report.run.plan, report.standing.of(trial));
+        let grounds = report.grounds(standing)?;
+        Ok(Self {
+            schema_version: SCHEMA_VERSION,
+            run: report.run.id.clone(),
+            trial: plan.name(trial),
+            case: plan.case(trial).id.clone(),
+            arm: plan.arm(trial).name.clone(),
+            repetition: trial.repetition,
+            identity: plan.identity(trial).to_string(),
+            scripted: plan.scripted,
+            outcome: standing.outcome,
+            attempts: standing.attempts,
+            cost_usd: standing.cost_usd,
+            enforced: grounds.record.as_ref().and_then(|record| record.enforced),
+            measurements: grounds.record.map(|record| record.measurements),
+            checks: grounds.checks,
+            error: grounds.fault,
+            answer: report
+                .trajectory(trial)?
+                .map(|trajectory| trajectory.answer)
+                .filter(|answer| !answer.is_empty()),
+        })
+    }
+}
+
+/// An entry of `runs --format json`.
+#[derive(Serialize)]
+pub struct RunListing {
+    pub(crate) run: String,
+    pub(crate) created: String,
+    pub(crate) suite: String,
+    pub(crate) verdict: Option<Verdict>,
+    pub(crate) scripted: bool,
+    pub(crate) running: bool,
+    #[serde(flatten)]
+    pub(crate) figures: Figures,
+    pub(crate) bytes: Option<u64>,
+}
+
+impl RunListing {
+    pub fn new(Report { run, standing, ruling }: &Report) -> Self {
+        Self {
+            run: run.id.clone(),
+            created: run.created.to_string(),
+            suite: run.plan.suite.to_string(),
+            verdict: Some(ruling.verdict),
+            scripted: run.plan.scripted,
+            running: run.is_live,
+            figures: Figures::of(standing.trials()),
+            bytes: run.path.metadata().ok().map(|file| file.len()),
+        }
+    }
+}

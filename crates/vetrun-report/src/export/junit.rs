@@ -1,0 +1,70 @@
+//! JUnit XML: a test suite for each arm, a test case for each trial.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+use vetrun_engine::{Answer, Gate, Outcome, TrialStanding, Verdict};
+
+use super::Warnings;
+use crate::{Error, Report};
+
+pub fn junit(report: &Report, out: &mut dyn Write) -> Result<Warnings, Error> {
+    let Report { run, standing, ruling } = report;
+    let label = if run.plan.scripted { " (scripted)" } else { "" };
+    let mut suites: Vec<_> =
+        run.plan.arms.iter().map(|arm| TestSuite::new(format!("{}{label}", arm.name))).collect();
+    for trial in standing.trials() {
+        let mut case = TestCase::new(run.plan.name(trial.trial), status(report, trial)?);
+        case.set_classname(&run.plan.case(trial.trial).id);
+        case.time = trial.seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        suites[run.plan.cells[trial.trial.cell].arm].add_test_case(case);
+    }
+    let (verdict, scripted) = (ruling.verdict.to_string(), run.plan.scripted.to_string());
+    for suite in &mut suites {
+        suite.add_properties([
+            ("run", &*run.id),
+            ("verdict", &verdict),
+            ("reason", &ruling.reason),
+            ("scripted", &scripted),
+        ]);
+    }
+    let mut document = quick_junit::Report::new(format!("{}{label}", run.plan.suite));
+    document.add_test_suites(suites);
+    out.write_all(document.to_string().map_err(io::Error::other)?.as_bytes())?;
+    Ok(Warnings::new())
+}
+
+fn status(report: &Report, trial: &TrialStanding) -> Result<TestCaseStatus, Error> {
+    let is_gated =
+        !report.run.plan.arm(trial.trial).baseline && report.run.rubric.gate != Gate::MeasureOnly;
+    let mut status = match trial.outcome {
+        Outcome::Passed => return Ok(TestCaseStatus::success()),
+        Outcome::Failed if is_gated => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        // Readers of JUnit go red on any failure, and a baseline is there to fail.
+        Outcome::Failed => TestCaseStatus::skipped(),
+        // They stay green on skipped tests, and an unfinished run must not.
+        Outcome::Skipped if report.ruling.verdict != Verdict::Inconclusive => {
+            TestCaseStatus::skipped()
+        }
+        _ => TestCaseStatus::non_success(NonSuccessKind::Error),
+    };
+    let grounds = report.grounds(trial)?;
+    let checks = grounds.checks.iter().filter(|check| check.answer != Answer::Pass);
+    let checks = checks.map(|check| {
+        format!("{}\nexpected: {}\nseen: {}", check.check, check.expected, check.seen)
+    });
+    let fault = grounds
+        .fault
+        .iter()
+        .map(|fault| format!("{}: {}\nnext: {}", fault.cause, fault.detail, fault.next_step));
+    let description = fault.chain(checks).collect::<Vec<_>>().join("\n\n");
+    let message = description.lines().next().unwrap_or("the trial was not run");
+    let ungated =
+        if trial.outcome == Outcome::Failed && !is_gated { "failed, but not gated: " } else { "" };
+    status
+        .set_type(trial.outcome.name())
+        .set_message(format!("{ungated}{message}"))
+        .set_description(description);
+    Ok(status)
+}

@@ -1,0 +1,117 @@
+//! A stored run, read for reporting.
+
+use std::path::Path;
+
+use vetrun_agent::evidence;
+use vetrun_agent::trajectory::Trajectory;
+use vetrun_engine::{
+    Answer, AttemptRecord, CheckResult, Ending, Error, Fault, Outcome, Ruling, RunFile, Standing,
+    Trial, TrialStanding,
+};
+
+use crate::figures::Figures;
+
+pub struct Report {
+    pub run: RunFile,
+    pub standing: Standing,
+    pub ruling: Ruling,
+}
+
+/// Why a trial has its outcome.
+#[derive(Default)]
+pub(crate) struct Grounds {
+    /// Of the attempt that gave the outcome.
+    pub(crate) record: Option<AttemptRecord>,
+    /// A limit that was overrun counts as a check.
+    pub(crate) checks: Vec<CheckResult>,
+    pub(crate) fault: Option<Fault>,
+}
+
+impl Report {
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let run = RunFile::open(path)?;
+        let standing = Standing::read(&run)?;
+        Ok(Self { ruling: standing.ruling(&run), standing, run })
+    }
+
+    /// The trial of this name. A case, or a case on an arm, means its first that did not pass.
+    pub fn trial_named(&self, name: &str) -> Option<Trial> {
+        let plan = &self.run.plan;
+        let is_meant = |trial: &&TrialStanding| {
+            let (case, arm, repetition) =
+                (&plan.case(trial.trial).id, &plan.arm(trial.trial).name, trial.trial.repetition);
+            name.strip_prefix(case).is_some_and(|rest| {
+                rest.is_empty()
+                    || [format!("/{arm}"), format!("/{arm}/{repetition}"), format!("/{repetition}")]
+                        .contains(&rest.to_owned())
+            })
+        };
+        let meant = self.standing.trials().iter().filter(is_meant);
+        let rank = |trial: &&TrialStanding| {
+            (
+                plan.name(trial.trial) != name,
+                trial.decisive.is_none(),
+                trial.outcome == Outcome::Passed,
+            )
+        };
+        meant.min_by_key(rank).map(|trial| trial.trial)
+    }
+
+    pub(crate) fn of_cell(&self, cell: usize) -> Figures {
+        Figures::of(self.standing.of_cell(cell))
+    }
+
+    pub(crate) fn of_arm(&self, arm: usize) -> Figures {
+        let cells = self.run.plan.cells.iter().enumerate().filter(|(_, cell)| cell.arm == arm);
+        Figures::of(cells.flat_map(|(cell, _)| self.standing.of_cell(cell)))
+    }
+
+    /// What a reader of the verdict must also know.
+    pub(crate) fn caveats(&self) -> Vec<&'static str> {
+        let states = [(self.run.plan.scripted, "scripted"), (self.run.is_live, "still running")];
+        let states = states.into_iter().filter_map(|(holds, caveat)| holds.then_some(caveat));
+        states.chain(self.standing.enforced.gaps()).collect()
+    }
+
+    pub(crate) fn grounds(&self, trial: &TrialStanding) -> Result<Grounds, Error> {
+        let Some(decisive) = trial.decisive else { return Ok(Grounds::default()) };
+        let attempts = self.run.attempts_of(trial.trial)?;
+        let record = attempts
+            .into_iter()
+            .find(|attempt| attempt.id == decisive)
+            .and_then(|attempt| attempt.record);
+        let (checks, fault) = match record.as_ref().map(|record| &record.ending) {
+            Some(Ending::OverLimit(limit)) => (vec![limit.clone()], None),
+            Some(Ending::Errored(fault)) => (Vec::new(), Some(fault.clone())),
+            _ if trial.ungraded => (vec![not_graded()], None),
+            _ => (self.run.checks(decisive)?, None),
+        };
+        Ok(Grounds { record, checks, fault })
+    }
+
+    /// A part of the evidence of the attempt that gave a trial its outcome.
+    pub fn part(&self, trial: Trial, name: &str) -> Result<Option<Vec<u8>>, Error> {
+        self.standing.of(trial).decisive.map_or(Ok(None), |attempt| self.run.part(attempt, name))
+    }
+
+    pub(crate) fn json_part<T: serde::de::DeserializeOwned>(
+        &self,
+        trial: Trial,
+        name: &str,
+    ) -> Result<Option<T>, Error> {
+        Ok(self.part(trial, name)?.and_then(|json| serde_json::from_slice(&json).ok()))
+    }
+
+    pub(crate) fn trajectory(&self, trial: Trial) -> Result<Option<Trajectory>, Error> {
+        self.json_part(trial, evidence::TRAJECTORY)
+    }
+}
+
+fn not_graded() -> CheckResult {
+    CheckResult {
+        check: "checks".to_owned(),
+        answer: Answer::Unknown,
+        expected: "a grading".to_owned(),
+        seen: "the evidence is stored, and waits for --resume or `vetrun grade`".to_owned(),
+    }
+}

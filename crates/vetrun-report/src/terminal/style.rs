@@ -1,0 +1,100 @@
+//! Colours, numbers, and text that is not ours.
+
+use std::fmt::Display;
+
+use anstyle::{AnsiColor, Style};
+use vetrun_engine::{Answer, Outcome, Verdict};
+
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const DIM: Style = Style::new().dimmed();
+const GOOD: Style = AnsiColor::Green.on_default().bold();
+const BAD: Style = AnsiColor::Red.on_default().bold();
+pub(super) const UNSURE: Style = AnsiColor::Yellow.on_default().bold();
+
+pub(super) fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+pub(super) fn of_outcome(outcome: Outcome) -> Style {
+    match outcome {
+        Outcome::Passed => GOOD,
+        Outcome::Failed => BAD,
+        Outcome::Unknown | Outcome::Errored | Outcome::Skipped => UNSURE,
+    }
+}
+
+pub(super) fn of_verdict(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Pass => GOOD,
+        Verdict::Fail => BAD,
+        Verdict::Inconclusive => UNSURE,
+    }
+}
+
+pub(super) fn answer(answer: Answer) -> String {
+    match answer {
+        Answer::Pass => paint(GOOD, "pass   "),
+        Answer::Fail => paint(BAD, "fail   "),
+        Answer::Unknown => paint(UNSURE, "unknown"),
+    }
+}
+
+/// One line of text from a user or an agent, with all that could steer a terminal written out.
+pub fn inert(text: &str) -> String {
+    let steers =
+        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\t' => safe.push_str("    "),
+            c if steers(c) => safe.extend(c.escape_default()),
+            c => safe.push(c),
+        }
+    }
+    // CI systems take commands from their logs. Those that must start a line never get to.
+    safe.replace("##[", "## [").replace("##vso[", "## vso[")
+}
+
+/// As [`inert`], for text that keeps its lines.
+pub fn inert_lines(text: &str) -> String {
+    text.lines().map(|line| inert(line) + "\n").collect()
+}
+
+/// `1 trial`, `2 trials`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A whole percentage, which is 0 or 100 only if the share is.
+pub(super) fn percent(share: f64) -> String {
+    let rounded = (share * 100.0).round();
+    format!("{}", if share > 0.0 && share < 1.0 { rounded.clamp(1.0, 99.0) } else { rounded })
+}
+
+pub(super) fn dollars(amount: f64) -> String {
+    if amount > 0.0 && amount < 0.1 { format!("${amount:.4}") } else { format!("${amount:.2}") }
+}
+
+pub(super) fn seconds(seconds: f64) -> String {
+    match seconds.round() as u64 {
+        _ if seconds < 0.9995 => format!("{:.0}ms", seconds * 1000.0),
+        ..60 => format!("{seconds:.1}s"),
+        whole @ ..3600 => format!("{}m {:02}s", whole / 60, whole % 60),
+        whole => format!("{}h {:02}m", whole / 3600, whole % 3600 / 60),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn control_characters_are_written_out() {
+        assert_eq!(inert("a\x1b[2J\r\nb\u{9b}é"), "a\\u{1b}[2J\\r\\nb\\u{9b}é");
+    }
+
+    #[test]
+    fn rounding_never_claims_all_or_nothing() {
+        assert_eq!([0.0, 0.001, 0.996, 1.0].map(percent), ["0", "1", "99", "100"]);
+    }
+}

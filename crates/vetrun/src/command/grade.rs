@@ -1,0 +1,40 @@
+//! `vetrun grade`.
+
+use vetrun_agent::{Purpose, Suite, SuiteGrader};
+use vetrun_engine::{RunWriter, Secrets, Store};
+use vetrun_process::{Interrupt, Supervisor};
+
+use super::session;
+use crate::cli::GradeArgs;
+use crate::console;
+use crate::exit::{Exit, Failure};
+
+pub(super) fn grade(args: &GradeArgs, store: &Store) -> Result<Exit, Failure> {
+    let file = store.find(args.run.as_deref())?;
+    let writer = RunWriter::open(&file)?;
+    let plan = writer.run().plan.clone();
+    let path = Suite::file_at(Some(args.suite.as_deref().unwrap_or(plan.suite.locate())));
+    if !path.exists() {
+        return Err(Failure::new(
+            format!("there is no suite at {}", path.display()),
+            "say where it is with --suite",
+        ));
+    }
+    let suite = super::load(&path, session::request_of(&plan)?, store, Purpose::Grade)?;
+
+    let supervisor = Supervisor::new(Interrupt::on_signals()?)?;
+    let grader = SuiteGrader::new(&suite, &plan, &supervisor)?;
+    for case in grader.reworded_cases() {
+        console::warning(&format!(
+            "the prompt of `{case}` has changed, and its evidence answers the old one"
+        ));
+    }
+    session::hold(writer, &grader, &Secrets::default(), &supervisor, &args.session, |session| {
+        session.regrade(grader.rubric())
+    })?;
+    if supervisor.interrupt().is_raised() {
+        console::note("Interrupted. The grading before this one stands.");
+        return Ok(Exit::Interrupted);
+    }
+    session::conclude(&file, args.session.format)
+}

@@ -1,0 +1,53 @@
+//! A module for each command.
+
+mod export;
+mod grade;
+mod run;
+mod runs;
+mod session;
+mod show;
+
+use std::path::Path;
+
+use vetrun_agent::{Purpose, Request, Suite};
+use vetrun_engine::Store;
+use vetrun_report::terminal::{counted, inert};
+
+use crate::cli::{Cli, Command, SuiteArgs};
+use crate::console;
+use crate::exit::{Exit, Failure};
+
+pub(crate) fn execute(cli: Cli) -> Result<Exit, Failure> {
+    let store = Store::at(cli.store);
+    match cli.command {
+        Command::Check(args) => check(&args, &store),
+        Command::Run(args) => run::run(&args, &store),
+        Command::Grade(args) => grade::grade(&args, &store),
+        Command::Show(args) => show::show(args, &store),
+        Command::Export(args) => export::export(&args, &store),
+        Command::Runs(args) => runs::runs(args, &store),
+        Command::Schema { name } => {
+            let text = vetrun_schemas::find(&name).map(|schema| schema.text()).unwrap_or_default();
+            console::data(|out| Ok(out.write_all(text.as_bytes())?)).map(|()| Exit::Success)
+        }
+    }
+}
+
+fn check(args: &SuiteArgs, store: &Store) -> Result<Exit, Failure> {
+    let path = Suite::file_at(args.suite.as_deref());
+    let (cases, arms, trials) = load(&path, args.request(), store, Purpose::Check)?.size();
+    let size = format!(
+        "{} on {}, {}",
+        counted(cases as u64, "case"),
+        counted(arms as u64, "arm"),
+        counted(trials, "trial")
+    );
+    console::text(|out| Ok(writeln!(out, "{} is valid: {size}", inert(&path.to_string_lossy()))?))?;
+    Ok(Exit::Success)
+}
+
+fn load(path: &Path, request: Request, store: &Store, purpose: Purpose) -> Result<Suite, Failure> {
+    let (suite, warnings) = Suite::load(path, request, store, purpose)?;
+    console::problems(&warnings);
+    Ok(suite)
+}

@@ -1,0 +1,68 @@
+//! `vetrun runs`.
+
+use std::path::{Path, PathBuf};
+
+use vetrun_engine::{Error, RunFile, Store};
+use vetrun_report::terminal::{inert, write_listing};
+use vetrun_report::{Report, RunListing, write_json};
+
+use crate::cli::{Format, RunsAction, RunsArgs};
+use crate::console;
+use crate::exit::{Exit, Failure};
+
+pub(super) fn runs(args: RunsArgs, store: &Store) -> Result<Exit, Failure> {
+    match args.action {
+        None => list(store, args.format),
+        Some(RunsAction::Verify { run }) => {
+            let files =
+                run.map_or_else(|| store.list(), |run| Ok(vec![store.find(Some(&run))?]))?;
+            each(&files, "whole", |file| RunFile::open(file)?.verify())
+        }
+        Some(RunsAction::Prune { keep, dry_run }) => {
+            let old: Vec<PathBuf> = store.list()?.into_iter().skip(keep).collect();
+            if dry_run {
+                each(&old, "would delete", |_| Ok(()))
+            } else {
+                each(&old, "deleted", |file| store.remove(file))
+            }
+        }
+    }
+}
+
+fn list(store: &Store, format: Format) -> Result<Exit, Failure> {
+    let mut runs = Vec::new();
+    for file in store.list()? {
+        match Report::open(&file) {
+            Ok(report) => runs.push(RunListing::new(&report)),
+            Err(error) => console::warning(&error.to_string()),
+        }
+    }
+    match format {
+        Format::Json => console::data(|out| {
+            Ok(write_json(out, &serde_json::json!({"schema_version": 1, "runs": runs}))?)
+        })?,
+        Format::Text if runs.is_empty() => {
+            console::note(&format!("There is no run in {}.", store.root().display()))
+        }
+        Format::Text => console::text(|out| Ok(write_listing(out, &runs)?))?,
+    }
+    Ok(Exit::Success)
+}
+
+/// One file's trouble does not keep the others from their turn.
+fn each(
+    files: &[PathBuf],
+    done: &str,
+    act: impl Fn(&Path) -> Result<(), Error>,
+) -> Result<Exit, Failure> {
+    let mut exit = Exit::Success;
+    for file in files {
+        match act(file) {
+            Ok(()) => console::text(|out| {
+                Ok(writeln!(out, "{done}: {}", inert(&file.to_string_lossy()))?)
+            })?,
+            Err(error) => exit = Failure::from(error).report(),
+        }
+    }
+    Ok(exit)
+}

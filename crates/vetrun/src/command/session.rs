@@ -1,0 +1,59 @@
+//! What `run` and `grade` share: a session with its progress, and the report at its end.
+
+use std::path::Path;
+
+use vetrun_agent::Request;
+use vetrun_engine::{Error, Grader, Plan, RunWriter, Secrets, Session};
+use vetrun_process::Supervisor;
+use vetrun_report::terminal::{Progress, write_run};
+use vetrun_report::{Report, RunDocument, write_json};
+
+use crate::cli::{Format, SessionArgs};
+use crate::console;
+use crate::exit::{Exit, Failure};
+
+/// Works on a run and closes it.
+pub(super) fn hold(
+    mut writer: RunWriter,
+    grader: &dyn Grader,
+    secrets: &Secrets,
+    supervisor: &Supervisor,
+    args: &SessionArgs,
+    work: impl FnOnce(&mut Session<'_>) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let (plan, mut stderr) = (writer.run().plan.clone(), anstream::stderr());
+    let mut progress = Progress::new(&plan, &mut stderr);
+    work(&mut Session {
+        writer: &mut writer,
+        grader,
+        jobs: args.jobs.get(),
+        secrets,
+        interrupt: supervisor.interrupt(),
+        observer: &mut |event| progress.observe(event),
+    })
+}
+
+/// Reports from the file, so that what is shown is what was stored.
+pub(super) fn conclude(run: &Path, format: Format) -> Result<Exit, Failure> {
+    let report = Report::open(run)?;
+    console::note("");
+    print_report(&report, format)?;
+    Ok(report.ruling.verdict.into())
+}
+
+pub(super) fn print_report(report: &Report, format: Format) -> Result<(), Failure> {
+    match format {
+        Format::Text => console::text(|out| write_run(out, report)),
+        Format::Json => console::data(|out| Ok(write_json(out, &RunDocument::new(report, None)?)?)),
+    }
+}
+
+/// The flags that a run was started with.
+pub(super) fn request_of(plan: &Plan) -> Result<Request, Failure> {
+    let request = serde_json::from_value(plan.request.clone())
+        .ok()
+        .filter(|_| plan.kind == vetrun_agent::KIND);
+    request.ok_or_else(|| {
+        Failure::new("this run is of a kind or an agent that is not known here", "upgrade vetrun")
+    })
+}
