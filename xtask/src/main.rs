@@ -1,1 +1,51 @@
-fn main() {}
+//! The project's chores: `cargo xtask --help`.
+
+#![allow(clippy::print_stdout, clippy::disallowed_methods, reason = "a tool, and not the product")]
+
+mod bench;
+mod cargo;
+mod interop;
+mod schemas;
+
+use std::path::Path;
+
+use clap::Parser;
+
+#[derive(Parser)]
+enum Chore {
+    /// Generate the published JSON Schemas from our types
+    Schemas,
+    /// Install the pinned agent CLIs, and test against them and the outside corpus, offline
+    Interop(interop::Options),
+    /// Measure vetrun's overhead, and fail if it misses a target
+    Bench,
+    /// Run a command and print what it used
+    #[command(hide = true)]
+    Measure {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        command: Vec<String>,
+    },
+}
+
+fn main() -> anyhow::Result<()> {
+    match Chore::parse() {
+        Chore::Schemas => schemas::write(),
+        Chore::Interop(options) => interop::run(&options),
+        Chore::Bench => bench::run(),
+        Chore::Measure { command } => bench::measure_here(&command),
+    }
+}
+
+/// The root of the checkout.
+fn root() -> &'static Path {
+    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
+    xtask.parent().unwrap_or(xtask)
+}
+
+fn run_to_success(command: &mut std::process::Command) -> anyhow::Result<()> {
+    let program = command.get_program().to_string_lossy().into_owned();
+    let status =
+        command.status().map_err(|error| anyhow::anyhow!("cannot run `{program}`: {error}"))?;
+    anyhow::ensure!(status.success(), "`{program}` failed ({status})");
+    Ok(())
+}

@@ -8,7 +8,7 @@ use serde::de::value::{MapAccessDeserializer, SeqDeserializer};
 use serde::de::{DeserializeSeed, IntoDeserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserializer, forward_to_deserialize_any};
 
-use super::error::Error;
+use super::error::{Error, Key};
 use super::tree::{Content, Entry, Node};
 use crate::{located, shorthand, suggest};
 
@@ -72,24 +72,24 @@ impl<'a> Decoder<'a> {
         entries: &'a [Entry],
         visit: impl FnOnce(Entries<'a>) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        visit(Entries { parent: self, rest: entries.iter(), value: None }).map_err(|mut error| {
-            let is_missing =
-                |(key, _): &Entry| Decoder { node: key, ..self }.text() == error.missing;
-            if error.culprit.is_none() && error.missing.is_some() && entries.iter().any(is_missing)
-            {
-                // The key is there. We left it out, after reporting its value.
-                error.cause = None;
+        let mut error = match visit(Entries { parent: self, rest: entries.iter(), value: None }) {
+            Err(error) if error.culprit.is_none() => error,
+            decoded => return decoded,
+        };
+        let mut keys = entries.iter().map(|(key, _)| Self { node: key, ..self });
+        match error.key {
+            // The key is there. We left it out, after reporting its value.
+            Some(Key::Missing(name)) if keys.any(|key| key.text() == Some(name)) => {
+                error.cause = None
             }
-            let is_repaired = |(key, _): &&Entry| {
-                error
-                    .repeated
-                    .is_some_and(|name| self.repairs.get(&key.id) == Some(&Repair::ReadAs(name)))
-            };
-            match entries.iter().find(is_repaired) {
-                Some((key, _)) => error.at(key),
-                None => error,
+            Some(Key::Repeated(name)) => {
+                let mistyped =
+                    keys.find(|key| key.text() == Some(name) && key.node.text() != Some(name));
+                error.culprit = mistyped.map(|key| (key.node.id, key.node.span));
             }
-        })
+            _ => {}
+        }
+        Err(error)
     }
 }
 

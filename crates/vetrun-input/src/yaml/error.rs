@@ -16,12 +16,16 @@ pub(super) struct Error {
     pub(super) help: String,
     /// The id and place of the innermost node that was being read.
     pub(super) culprit: Option<(usize, Span)>,
-    /// The key that a mistyped one was probably meant to be.
-    pub(super) meant: Option<&'static str>,
-    /// The key that a mapping lacks.
-    pub(super) missing: Option<&'static str>,
-    /// The key that a mapping seemed to hold twice.
-    pub(super) repeated: Option<&'static str>,
+    pub(super) key: Option<Key>,
+}
+
+/// The key that an error is about.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Key {
+    /// A mistyped key was probably meant to be this one.
+    Meant(&'static str),
+    Missing(&'static str),
+    Repeated(&'static str),
 }
 
 impl Error {
@@ -37,7 +41,7 @@ impl Error {
     fn unknown(written: &str, known: &'static [&'static str]) -> Self {
         let help = suggest(written, known.iter().copied());
         Self {
-            meant: closest(written, known.iter().copied()),
+            key: closest(written, known.iter().copied()).map(Key::Meant),
             ..Self::new(format!("unknown key `{written}`"), help)
         }
     }
@@ -63,12 +67,12 @@ impl de::Error for Error {
     }
 
     fn missing_field(key: &'static str) -> Self {
-        Self { missing: Some(key), ..Self::new(format!("`{key}` is missing"), "add it") }
+        Self { key: Some(Key::Missing(key)), ..Self::new(format!("`{key}` is missing"), "add it") }
     }
 
     /// The tree holds no key twice, so one of the two is a mistyped key that was read as this one.
     fn duplicate_field(key: &'static str) -> Self {
-        Self { repeated: Some(key), ..Self::default() }
+        Self { key: Some(Key::Repeated(key)), ..Self::default() }
     }
 }
 

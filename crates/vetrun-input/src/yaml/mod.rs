@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 use crate::Span;
 use crate::problem::Problem;
 use decode::{Decoder, Repair, Repairs};
+use error::Key;
 
 /// Decodes `text`, which is file number `file`. Gives up after `patience` problems.
 /// `losses` gets the place of each node that was left out.
@@ -37,8 +38,8 @@ pub(crate) fn read<T: DeserializeOwned>(
             problems.push(Problem::error(span, cause, error.help));
             reported += 1;
         }
-        let repair = match error.meant {
-            Some(key) if !repairs.contains_key(&culprit) => Repair::ReadAs(key),
+        let repair = match error.key {
+            Some(Key::Meant(key)) if !repairs.contains_key(&culprit) => Repair::ReadAs(key),
             _ => Repair::LeaveOut,
         };
         if repair == Repair::LeaveOut {

@@ -1,0 +1,16 @@
+//! The real binary with real child processes, a module for each behaviour.
+
+#![allow(clippy::unwrap_used, clippy::panic, clippy::disallowed_methods, reason = "tests")]
+
+mod bad_input;
+mod builtin;
+mod checks;
+mod durability;
+mod endings;
+mod gates;
+mod isolation;
+mod processes;
+mod reports;
+mod resume;
+#[path = "../support/mod.rs"]
+mod support;

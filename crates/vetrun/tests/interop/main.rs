@@ -1,0 +1,28 @@
+//! Real agent CLIs and outside data. `cargo xtask interop` installs the first, names the second
+//! and cuts the network. Whatever is missing fails a test; nothing is skipped.
+
+#![allow(clippy::unwrap_used, clippy::panic, clippy::disallowed_methods, reason = "tests")]
+
+mod claude;
+mod claude_streams;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::path::PathBuf;
+
+use support::Project;
+
+fn given(variable: &str) -> PathBuf {
+    std::env::var_os(variable)
+        .unwrap_or_else(|| panic!("run this tier with `cargo xtask interop`"))
+        .into()
+}
+
+fn contract(name: &str) -> String {
+    std::fs::read_to_string(given("INTEROP_CONTRACTS").join(name)).unwrap()
+}
+
+/// The pinned programs are alone on the PATH, so that no other install of an agent can be found.
+fn with_pinned_agents(project: Project) -> Project {
+    project.env("PATH", given("INTEROP_PATH"))
+}

@@ -1,0 +1,118 @@
+//! The second tier of tests: real programs at pinned versions, and other people's data.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use crate::{cargo, root, run_to_success};
+
+const NODE: &str = "nodejs=26.10.0";
+const PACKAGES: &[&str] = &["@anthropic-ai/claude-code@2.1.358"];
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// The folder of outside streams, suites and vectors
+    #[arg(long, value_name = "DIR")]
+    corpus: PathBuf,
+    /// The folder of outside schemas [default: `contracts`, beside the corpus]
+    #[arg(long, value_name = "DIR")]
+    contracts: Option<PathBuf>,
+    /// Run only the tests whose name holds this
+    filter: Option<String>,
+}
+
+pub(crate) fn run(options: &Options) -> Result<()> {
+    let existing = |path: &Path| {
+        path.canonicalize().with_context(|| format!("cannot find {}", path.display()))
+    };
+    let corpus = existing(&options.corpus)?;
+    let contracts =
+        existing(&options.contracts.clone().unwrap_or(corpus.with_file_name("contracts")))?;
+    let programs = install(&root().join(".interop"))?;
+    let tests = cargo::build(&["test", "--workspace", "--test", "interop", "--no-run"], "interop")?;
+
+    // A network of their own with only loopback, no variable of ours, and a throwaway home: the
+    // agents can reach no provider and find no login.
+    let home = tempfile::tempdir()?;
+    let mut offline = Command::new("unshare");
+    if !rustix::process::geteuid().is_root() {
+        offline.arg("--map-root-user");
+    }
+    offline.args([
+        "--net",
+        "sh",
+        "-c",
+        r#"PATH=/usr/sbin:/sbin:$PATH ip link set lo up && exec "$@""#,
+        "sh",
+    ]);
+    offline
+        .arg(tests)
+        .args(&options.filter)
+        .env_clear()
+        .env("PATH", "/usr/bin:/bin")
+        .env("HOME", home.path());
+    offline
+        .env("INTEROP_PATH", programs)
+        .env("INTEROP_CORPUS", corpus)
+        .env("INTEROP_CONTRACTS", contracts);
+    run_to_success(&mut offline)
+}
+
+/// Installs the pinned programs unless they are there, and gives a PATH that finds them.
+fn install(folder: &Path) -> Result<OsString> {
+    let (node, packages) = (folder.join("node"), folder.join("packages"));
+    once(&node, NODE, || {
+        let mut create = Command::new("micromamba");
+        run_to_success(
+            create
+                .args([
+                    "create",
+                    "--yes",
+                    "--quiet",
+                    "--override-channels",
+                    "-c",
+                    "conda-forge",
+                    NODE,
+                    "-p",
+                ])
+                .arg(&node),
+        )
+    })?;
+    once(&packages, &PACKAGES.join(" "), || {
+        let inherited = std::env::var_os("PATH").unwrap_or_default();
+        let path = std::env::join_paths(
+            [node.join("bin")].into_iter().chain(std::env::split_paths(&inherited)),
+        )?;
+        // Install scripts would run the agents here, with the network and the user's variables.
+        let mut npm = Command::new("npm");
+        npm.args(["install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix"])
+            .arg(&packages);
+        run_to_success(npm.args(PACKAGES).env("PATH", path))
+    })?;
+    // Without its install script, Claude Code's entry in `.bin` is a placeholder.
+    let platform = if cfg!(target_arch = "aarch64") { "linux-arm64" } else { "linux-x64" };
+    let modules = packages.join("node_modules");
+    let folders = [
+        modules.join(format!("@anthropic-ai/claude-code-{platform}")),
+        modules.join(".bin"),
+        node.join("bin"),
+    ];
+    Ok(std::env::join_paths(folders)?)
+}
+
+/// Fills `folder`, unless it already holds what `pins` names.
+fn once(folder: &Path, pins: &str, fill: impl FnOnce() -> Result<()>) -> Result<()> {
+    let stamp = folder.join(".pins");
+    if fs::read_to_string(&stamp).is_ok_and(|installed| installed == pins) {
+        return Ok(());
+    }
+    if folder.exists() {
+        fs::remove_dir_all(folder)?;
+    }
+    println!("Installing {pins}");
+    fill()?;
+    Ok(fs::write(stamp, pins)?)
+}
