@@ -32,11 +32,14 @@ impl Recorder {
 
     /// The event on a line of JSON. Other text is noise, but a broken event may have been a call.
     pub(crate) fn parse(&mut self, line: &[u8]) -> Option<Value> {
+        serde_json::from_slice(line).ok().or_else(|| self.salvage(line))
+    }
+
+    fn salvage(&mut self, line: &[u8]) -> Option<Value> {
         let text = String::from_utf8_lossy(line);
         let from_brace =
             &text[text.find("{\"").or_else(|| text.find('{').filter(|at| *at == 0))?..];
-        let event = serde_json::from_str(from_brace)
-            .or_else(|_| serde_json::from_str(&mend_surrogates(from_brace)));
+        let event = serde_json::from_str(&mend_surrogates(from_brace));
         self.unreadable_lines += usize::from(event.is_err());
         event.ok()
     }

@@ -2,14 +2,16 @@
 
 use std::io::{self, Read};
 
-use vetrun_input::Digest;
-
 /// The most that one blob holds, so that a damaged or hostile file cannot fill memory.
 const MAX_BYTES: u64 = 900 << 20;
 
+/// The fastest ordinary level.
+const LEVEL: i32 = 1;
+
 #[derive(Debug)]
 pub(crate) struct Packed {
-    pub(super) digest: Digest,
+    /// Not SHA-256, which was a sixth of our own CPU time on a processor without instructions for it.
+    pub(super) digest: blake3::Hash,
     pub(super) zstd: Vec<u8>,
 }
 
@@ -18,7 +20,7 @@ pub(crate) struct Packer(zstd::bulk::Compressor<'static>);
 
 impl Packer {
     pub(crate) fn new() -> io::Result<Self> {
-        zstd::bulk::Compressor::new(zstd::DEFAULT_COMPRESSION_LEVEL).map(Self)
+        zstd::bulk::Compressor::new(LEVEL).map(Self)
     }
 
     pub(crate) fn pack(&mut self, bytes: &[u8]) -> io::Result<Packed> {
@@ -28,13 +30,13 @@ impl Packer {
                 MAX_BYTES >> 20
             )));
         }
-        Ok(Packed { digest: Digest::of(bytes), zstd: self.0.compress(bytes)? })
+        Ok(Packed { digest: blake3::hash(bytes), zstd: self.0.compress(bytes)? })
     }
 }
 
 /// The bytes, or `None` if they are not what was stored.
-pub(super) fn unpack(sha256: &[u8], zstd: &[u8]) -> Option<Vec<u8>> {
+pub(super) fn unpack(digest: &[u8], zstd: &[u8]) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
     zstd::Decoder::with_buffer(zstd).ok()?.take(MAX_BYTES).read_to_end(&mut bytes).ok()?;
-    (Digest::of(&bytes).as_bytes() == sha256).then_some(bytes)
+    (blake3::hash(&bytes) == *digest).then_some(bytes)
 }

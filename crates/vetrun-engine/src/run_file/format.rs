@@ -20,7 +20,7 @@ const MIGRATIONS: &[&str] = &["
         id TEXT NOT NULL, created TEXT NOT NULL, vetrun TEXT NOT NULL, plan TEXT NOT NULL
     );
     CREATE TABLE blobs (
-        id INTEGER PRIMARY KEY, sha256 BLOB NOT NULL UNIQUE, zstd BLOB NOT NULL
+        id INTEGER PRIMARY KEY, blake3 BLOB NOT NULL UNIQUE, zstd BLOB NOT NULL
     );
     CREATE TABLE inputs (
         name TEXT PRIMARY KEY, blob INTEGER NOT NULL REFERENCES blobs

@@ -142,10 +142,10 @@ impl RunFile {
     }
 
     fn blob(&self, id: i64) -> Result<Vec<u8>, Error> {
-        let query = "SELECT sha256, zstd FROM blobs WHERE id = ?1";
+        let query = "SELECT blake3, zstd FROM blobs WHERE id = ?1";
         let found: Vec<(Vec<u8>, Vec<u8>)> =
             self.rows(query, [id], |row| Ok((row.get(0)?, row.get(1)?)))?;
-        let bytes = found.first().and_then(|(sha256, zstd)| unpack(sha256, zstd));
+        let bytes = found.first().and_then(|(digest, zstd)| unpack(digest, zstd));
         bytes.ok_or_else(|| self.damaged("some evidence does not match its digest"))
     }
 

@@ -179,15 +179,15 @@ fn insert_grading(
 }
 
 fn insert_blob(connection: &Connection, packed: &Packed) -> rusqlite::Result<i64> {
-    let sha256 = packed.digest.as_bytes();
-    let mut find = connection.prepare_cached("SELECT id FROM blobs WHERE sha256 = ?1")?;
-    if let Some(id) = find.query_row([sha256], |row| row.get(0)).optional()? {
+    let digest = packed.digest.as_bytes();
+    let mut find = connection.prepare_cached("SELECT id FROM blobs WHERE blake3 = ?1")?;
+    if let Some(id) = find.query_row([digest], |row| row.get(0)).optional()? {
         return Ok(id);
     }
     execute(
         connection,
-        "INSERT INTO blobs (sha256, zstd) VALUES (?1, ?2)",
-        (sha256, &packed.zstd),
+        "INSERT INTO blobs (blake3, zstd) VALUES (?1, ?2)",
+        (digest, &packed.zstd),
     )?;
     Ok(connection.last_insert_rowid())
 }
