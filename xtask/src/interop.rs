@@ -9,8 +9,16 @@ use anyhow::{Context, Result};
 
 use crate::{cargo, root, run_to_success};
 
-const NODE: &str = "nodejs=26.10.0";
-const PACKAGES: &[&str] = &["@anthropic-ai/claude-code@2.1.358"];
+/// From conda-forge. opencode's skill tool needs `rg`.
+const PROGRAMS: [&str; 2] = ["nodejs=26.10.0", "ripgrep"];
+const PACKAGES: &[&str] = &[
+    "@anthropic-ai/claude-code@2.1.358",
+    "@openai/codex@0.177.3",
+    "@google/gemini-cli@0.72.0",
+    "@github/copilot@1.0.102",
+    "opencode-ai@1.19.5",
+    "@modelcontextprotocol/sdk@1.32.3",
+];
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -54,6 +62,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         .env_clear()
         .env("PATH", "/usr/bin:/bin")
         .env("HOME", home.path());
+    offline.env("INTEROP_MODULES", root().join(".interop/packages/node_modules"));
     offline
         .env("INTEROP_PATH", programs)
         .env("INTEROP_CORPUS", corpus)
@@ -64,7 +73,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
 /// Installs the pinned programs unless they are there, and gives a PATH that finds them.
 fn install(folder: &Path) -> Result<OsString> {
     let (node, packages) = (folder.join("node"), folder.join("packages"));
-    once(&node, NODE, || {
+    once(&node, &PROGRAMS.join(" "), || {
         let mut create = Command::new("micromamba");
         run_to_success(
             create
@@ -75,10 +84,10 @@ fn install(folder: &Path) -> Result<OsString> {
                     "--override-channels",
                     "-c",
                     "conda-forge",
-                    NODE,
                     "-p",
                 ])
-                .arg(&node),
+                .arg(&node)
+                .args(PROGRAMS),
         )
     })?;
     once(&packages, &PACKAGES.join(" "), || {
@@ -92,11 +101,12 @@ fn install(folder: &Path) -> Result<OsString> {
             .arg(&packages);
         run_to_success(npm.args(PACKAGES).env("PATH", path))
     })?;
-    // Without its install script, Claude Code's entry in `.bin` is a placeholder.
+    // Without their install scripts, these two have only placeholders in `.bin`.
     let platform = if cfg!(target_arch = "aarch64") { "linux-arm64" } else { "linux-x64" };
     let modules = packages.join("node_modules");
     let folders = [
         modules.join(format!("@anthropic-ai/claude-code-{platform}")),
+        modules.join(format!("opencode-{platform}/bin")),
         modules.join(".bin"),
         node.join("bin"),
     ];

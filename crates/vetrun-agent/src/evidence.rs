@@ -12,6 +12,8 @@ pub const STDOUT: &str = "stdout";
 pub const STDERR: &str = "stderr";
 /// A [`Trajectory`](crate::trajectory::Trajectory).
 pub const TRAJECTORY: &str = "trajectory";
+/// In a scripted attempt, the first request that the agent sent to the model.
+pub const REQUEST: &str = "request";
 /// A [`Context`].
 pub const CONTEXT: &str = "context";
 /// The workspace's [`Changes`](vetrun_process::Changes). Absent if there are none.
@@ -22,10 +24,19 @@ pub const CHANGES: &str = "changes";
 pub struct Context {
     pub agent: AgentName,
     pub prompt: String,
-    pub skills: Vec<String>,
+    pub follow_ups: Vec<String>,
+    pub kit: Kit,
     /// The input that lists the workspace's starting tree.
     pub start: Digest,
     pub ending: Ending,
+}
+
+/// What an arm has and lacks, which decides the checks that apply to it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Kit {
+    pub skills: Vec<String>,
+    /// The MCP servers that only other arms have.
+    pub absent_servers: Vec<String>,
 }
 
 /// The name of a file's contents, as a part of evidence or as an input of the run.

@@ -48,7 +48,7 @@ impl<'a> SuiteGrader<'a> {
                 .iter()
                 .find(|arm| arm.name == planned.name)
                 .ok_or_else(|| gone("arm", &planned.name))?;
-            Ok((arm, Confinement::new(arm, &suite.hidden, supervisor)))
+            Ok((arm, Confinement::of_arm(arm, &suite.hidden, &[], supervisor)))
         });
         let (cases, arms) =
             (cases.collect::<Result<_, _>>()?, arms.collect::<Result<_, Unready>>()?);
@@ -93,7 +93,7 @@ impl Grader for SuiteGrader<'_> {
             return Ok(vec![cannot_tell("evidence that can be read", "a trajectory that cannot")]);
         };
         let scene = Scene {
-            profile: context.agent.adapter().profile(),
+            profile: context.agent.profile(),
             context,
             trajectory,
             arm,
@@ -103,15 +103,14 @@ impl Grader for SuiteGrader<'_> {
             inputs,
             workspace: OnceCell::new(),
         };
-        let applicable =
-            case.checks.iter().filter(|check| check.applies_with(&scene.context.skills));
+        let applicable = case.checks.iter().filter(|check| check.applies_with(&scene.context.kit));
         let results =
             applicable.map(|check| check.put_to(&scene)).collect::<Result<Vec<_>, _>>()?;
         // Loading refuses this, but a regraded run may have had other skills than the suite has now.
         if results.is_empty() && !case.checks.is_empty() && !self.plan.arm(trial).baseline {
             return Ok(vec![cannot_tell(
                 "a check that applies",
-                "only checks on skills that this attempt did not have",
+                "only checks on skills and servers that this attempt did not have",
             )]);
         }
         Ok(results)

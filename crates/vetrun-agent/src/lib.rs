@@ -9,6 +9,7 @@ mod check;
 mod confine;
 pub mod evidence;
 mod grader;
+mod installed;
 mod run;
 mod script;
 mod suite;

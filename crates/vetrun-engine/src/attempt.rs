@@ -63,6 +63,14 @@ pub enum Remedy {
     Resume,
     /// Every other attempt would meet it too, so no more are started.
     StopRun,
+    /// The same, but it passes with time. A session can wait for that, and otherwise stops.
+    Wait,
+}
+
+impl Remedy {
+    pub(crate) fn stops_run(self) -> bool {
+        matches!(self, Self::StopRun | Self::Wait)
+    }
 }
 
 /// What is not known is absent, never 0.

@@ -23,7 +23,7 @@ pub use error::Error;
 pub use gate::{Gate, Ruling, Verdict};
 pub use kind::{Grader, Inputs, Kind, Lane};
 pub use outcome::{Answer, CheckResult, Outcome, Tally};
-pub use plan::{Arm, Case, Cell, MAX_TRIALS, Order, Plan, Rubric, Shape, SuitePath, Trial};
+pub use plan::{Arm, Case, Cell, Label, MAX_TRIALS, Order, Plan, Rubric, Shape, SuitePath, Trial};
 pub use run_file::{RunFile, RunWriter, StoredAttempt};
 pub use secrets::Secrets;
 pub use standing::{Standing, TrialStanding};

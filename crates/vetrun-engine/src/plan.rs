@@ -33,7 +33,16 @@ pub struct Plan {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Case {
     pub id: String,
+    pub label: Option<Label>,
     pub shape: Shape,
+}
+
+/// Marks a case that asks the subject to tell whether something belongs to a class. Such cases
+/// are reported with precision and recall.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Label {
+    pub class: String,
+    pub is_member: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,6 +52,8 @@ pub struct Arm {
     pub summary: String,
     /// A baseline is measured and not gated.
     pub baseline: bool,
+    /// Its costs are list prices, while a subscription pays.
+    pub list_price: bool,
     pub shape: Shape,
 }
 
@@ -245,6 +256,7 @@ pub(crate) mod tests {
         let arm = |name: &&str| Arm {
             name: (*name).to_owned(),
             summary: String::new(),
+            list_price: false,
             baseline: *name == "baseline",
             shape: shape("model", name),
         };
@@ -256,7 +268,7 @@ pub(crate) mod tests {
             request: Value::Null,
             scripted: false,
             cases: (0..cases)
-                .map(|id| Case { id: format!("c{id}"), shape: shape("prompt", "hi") })
+                .map(|id| Case { id: format!("c{id}"), label: None, shape: shape("prompt", "hi") })
                 .collect(),
             arms: arms.iter().map(arm).collect(),
             cells: (0..cases * arms.len()).map(cell).collect(),

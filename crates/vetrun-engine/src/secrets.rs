@@ -1,20 +1,24 @@
 //! Keeps credentials out of all that is stored.
 
+use std::borrow::Cow;
+
 use aho_corasick::{AhoCorasick, MatchKind};
 
 use crate::{Attempt, CheckResult, Ending};
 
-/// Masking a shorter value, such as `dummy`, would garble ordinary text and protect nothing.
-const SHORTEST: usize = 8;
 const MASK: &str = "[secret]";
 
 #[derive(Debug, Default)]
 pub struct Secrets(Option<AhoCorasick>);
 
 impl Secrets {
+    /// Masking a shorter value, such as `dummy`, would garble ordinary text and protect nothing.
+    pub const SHORTEST: usize = 8;
+
     pub fn new<'a>(values: impl IntoIterator<Item = &'a str>) -> std::io::Result<Self> {
         let mut forms = Vec::new();
-        for value in values.into_iter().map(str::trim).filter(|value| value.len() >= SHORTEST) {
+        for value in values.into_iter().map(str::trim).filter(|value| value.len() >= Self::SHORTEST)
+        {
             // Streams are JSON, and a tool's output in them can be JSON again.
             let once = json_escaped(value);
             forms.extend([json_escaped(&once), once, value.to_owned()]);
@@ -26,13 +30,22 @@ impl Secrets {
         finder.map(|finder| Self(Some(finder))).map_err(std::io::Error::other)
     }
 
-    pub(crate) fn mask(&self, bytes: &mut Vec<u8>) {
-        if let Some(finder) = self.0.as_ref().filter(|finder| finder.is_match(&*bytes)) {
-            *bytes = finder.replace_all_bytes(bytes, &vec![MASK; finder.patterns_len()]);
+    pub fn masked<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+        match self.0.as_ref().filter(|finder| finder.is_match(bytes)) {
+            Some(finder) => {
+                finder.replace_all_bytes(bytes, &vec![MASK; finder.patterns_len()]).into()
+            }
+            None => bytes.into(),
         }
     }
 
-    pub fn mask_text(&self, text: &mut String) {
+    pub(crate) fn mask(&self, bytes: &mut Vec<u8>) {
+        if let Cow::Owned(masked) = self.masked(bytes) {
+            *bytes = masked;
+        }
+    }
+
+    fn mask_text(&self, text: &mut String) {
         if let Some(finder) = &self.0 {
             *text = finder.replace_all(text, &vec![MASK; finder.patterns_len()]);
         }

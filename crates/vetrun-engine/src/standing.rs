@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use vetrun_process::Enforced;
 
-use crate::{AttemptId, Ending, Error, Fault, Outcome, Remedy, Ruling, RunFile, Tally, Trial};
+use crate::{AttemptId, Ending, Error, Fault, Outcome, Ruling, RunFile, Tally, Trial};
 
 /// A summary that grows with the number of trials, and not with their evidence.
 #[derive(Debug)]
@@ -63,7 +63,7 @@ impl Standing {
             stoppers.remove(&index);
             if let Ending::Errored(fault) = record.ending {
                 *standing.faults.entry(fault.cause.clone()).or_default() += 1;
-                if fault.remedy == Remedy::StopRun {
+                if fault.remedy.stops_run() {
                     stoppers.insert(index, (attempt.id, fault));
                 }
             }

@@ -10,6 +10,7 @@ mod problem;
 mod reader;
 mod scalars;
 mod shorthand;
+mod subset;
 mod suggest;
 mod yaml;
 
@@ -20,4 +21,5 @@ pub use problem::{Problems, invalid};
 pub use reader::Reader;
 pub use scalars::{Count, Dollars, Fraction, TimeLimit};
 pub use shorthand::{Shorthand, ShorthandFor};
+pub use subset::has_fields;
 pub use suggest::{closest, suggest};

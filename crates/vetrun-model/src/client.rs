@@ -47,21 +47,7 @@ pub struct Client {
 
 impl Client {
     pub fn new(endpoint: Endpoint) -> Self {
-        #[expect(
-            deprecated,
-            reason = "ring has no post-quantum key exchange, but builds in seconds"
-        )]
-        let provider = rustls::crypto::ring::default_provider();
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(Arc::new(provider));
-        let config = ureq::Agent::config_builder()
-            .tls_config(tls.build())
-            .http_status_as_error(false)
-            // A redirect would carry the key to wherever it points.
-            .max_redirects(0)
-            .timeout_connect(Some(CONNECT_PATIENCE));
-        Self { endpoint, http: config.build().new_agent() }
+        Self { http: http_agent(&endpoint.base_url), endpoint }
     }
 
     /// Asks for the next reply, and adds it to the conversation.
@@ -114,4 +100,23 @@ impl Client {
 
 fn no_status(message: &str) -> ApiError {
     ApiError { status: None, message: message.to_owned() }
+}
+
+/// An HTTP client for `url`, which trusts the system's certificates and heeds its proxy variables.
+pub fn http_agent(url: &str) -> ureq::Agent {
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds in seconds")]
+    let provider = rustls::crypto::ring::default_provider();
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(Arc::new(provider));
+    let config = ureq::Agent::config_builder()
+        .tls_config(tls.build())
+        .http_status_as_error(false)
+        // A redirect would carry the key to wherever it points.
+        .max_redirects(0)
+        .timeout_connect(Some(CONNECT_PATIENCE));
+    let is_local = ["http://127.0.0.1", "http://localhost", "http://[::1]"]
+        .iter()
+        .any(|local| url.starts_with(local));
+    if is_local { config.proxy(None) } else { config }.build().new_agent()
 }

@@ -39,7 +39,18 @@ pub struct Reply {
 pub struct ToolCall {
     pub id: String,
     pub name: String,
+    /// Text in place of an object is the input of a free-form tool.
     pub args: Value,
+    /// The group that the tool is in, where an API has groups.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<String>,
+}
+
+impl ToolCall {
+    /// A call that has no id yet.
+    pub fn new(name: &str, args: Value) -> Self {
+        Self { id: String::new(), name: name.to_owned(), args, namespace: None }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -8,6 +8,6 @@ mod conversation;
 mod server;
 
 pub use api::Api;
-pub use client::{ApiError, Client, Endpoint};
+pub use client::{ApiError, Client, Endpoint, http_agent};
 pub use conversation::{Conversation, Message, Reply, Tokens, Tool, ToolCall, ToolResult};
 pub use server::{Player, Request, ScriptedServer, Stage};

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
 use crate::Reply;
-use crate::api::{chat, items, messages};
+use crate::api::{chat, gemini, items, messages, responses};
 
 const MAX_REQUEST_BYTES: usize = 256 << 20;
 
@@ -34,22 +34,42 @@ impl Request {
         self.headers.get(name)?.to_str().ok()
     }
 
-    /// The names of the tools on offer. Side requests, as for a title, have none.
+    /// The names of the tools on offer.
     pub fn tools(&self) -> Vec<&str> {
-        let tools = items(&self.body["tools"]);
-        tools
+        let declared = self
+            .offered()
+            .flat_map(|tool| [tool].into_iter().chain(items(&tool["functionDeclarations"])));
+        declared
             .filter_map(|tool| tool["name"].as_str().or(tool["function"]["name"].as_str()))
             .collect()
     }
 
+    pub fn offers_tools(&self) -> bool {
+        !self.tools().is_empty()
+    }
+
+    /// The Responses API may list them among the input.
+    fn offered(&self) -> impl Iterator<Item = &Value> {
+        let additional =
+            items(&self.body["input"]).filter(|item| item["type"] == "additional_tools");
+        items(&self.body["tools"]).chain(additional.flat_map(|item| items(&item["tools"])))
+    }
+
     /// What the user has said, without tool results.
     pub fn user_texts(&self) -> Vec<&str> {
-        let said = items(&self.body["messages"]).filter(|message| message["role"] == "user");
-        said.flat_map(|message| {
-            let blocks = items(&message["content"]).filter_map(|block| block["text"].as_str());
-            message["content"].as_str().into_iter().chain(blocks)
-        })
-        .collect()
+        let messages =
+            ["messages", "input", "contents"].into_iter().flat_map(|key| items(&self.body[key]));
+        let contents = messages
+            .filter(|message| message["role"] == "user")
+            .flat_map(|message| [&message["content"], &message["parts"]]);
+        contents
+            .flat_map(|content| {
+                content
+                    .as_str()
+                    .into_iter()
+                    .chain(items(content).filter_map(|block| block["text"].as_str()))
+            })
+            .collect()
     }
 }
 
@@ -120,15 +140,21 @@ async fn serve(
     let (whole, streamed): (Whole, Streamed) = match format!("/{path}") {
         path if path.ends_with(messages::PATH) => (messages::response, messages::stream),
         path if path.ends_with(chat::PATH) => (chat::response, chat::stream),
+        path if path.ends_with("/responses") => (responses::response, responses::stream),
+        path if path.ends_with("enerateContent") => (gemini::response, gemini::stream),
         _ => return failure(404),
     };
+    // Gemini names the model, and whether to stream, in the path.
+    let model_in_path = path.rsplit(['/', ':']).nth(1);
     let Ok(body) = serde_json::from_slice(&body) else { return failure(400) };
     let request = Request { headers, body };
     let answer = players.lock().get_mut(&stage).map_or(Err(404), |player| player.answer(&request));
-    let (id, model) =
-        (format!("{:016x}", fastrand::u64(..)), request.body["model"].as_str().unwrap_or_default());
+    let (id, model) = (
+        format!("{:016x}", fastrand::u64(..)),
+        request.body["model"].as_str().or(model_in_path).unwrap_or_default(),
+    );
     match answer {
-        Ok(reply) if request.body["stream"] == true => {
+        Ok(reply) if request.body["stream"] == true || path.ends_with(":streamGenerateContent") => {
             ([(header::CONTENT_TYPE, "text/event-stream")], streamed(&id, model, &reply))
                 .into_response()
         }
@@ -176,7 +202,7 @@ mod tests {
     }
 
     fn echo(text: &str, tool: &str) -> Reply {
-        let call = ToolCall { id: "1".into(), name: tool.into(), args: json!({"a": [1]}) };
+        let call = ToolCall { id: "1".into(), ..ToolCall::new(tool, json!({"a": [1]})) };
         Reply {
             text: text.into(),
             calls: vec![call],

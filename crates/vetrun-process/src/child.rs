@@ -145,6 +145,13 @@ impl<'a> Child<'a> {
         self.input_is_complete = true;
     }
 
+    /// Stdin as a plain file, for another thread to write while this one waits for lines.
+    pub fn take_input(&mut self) -> io::Result<std::fs::File> {
+        let stdin = self.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        ioctl_fionbio(&stdin, false)?;
+        Ok(stdin.into())
+    }
+
     /// Waits for the next line of stdout.
     pub fn next_line(&mut self, deadline: Instant) -> io::Result<Heard<'_>> {
         loop {

@@ -5,6 +5,7 @@
 
 mod child;
 mod command;
+mod home;
 mod interrupt;
 pub mod keeper;
 mod lock;

@@ -42,6 +42,11 @@ impl Sandbox {
         allow(&mut self.readable, path, &self.hidden);
     }
 
+    /// Allows reading a canonical path of vetrun's own, though it lies below a hidden one.
+    pub fn share(&mut self, path: &Path) {
+        self.readable.push(path.to_owned());
+    }
+
     pub fn allow_writing(&mut self, path: &Path) {
         allow(&mut self.writable, path, &self.hidden);
     }

@@ -82,10 +82,14 @@ pub(crate) fn make_accessible(path: &Path) {
     let mut pending = vec![path.to_owned()];
     while let Some(folder) = pending.pop() {
         if folder.symlink_metadata().is_ok_and(|found| found.is_dir()) {
-            let _ = fs::set_permissions(&folder, fs::Permissions::from_mode(0o700));
+            unlock(&folder);
             pending.extend(
                 folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()),
             );
         }
     }
+}
+
+pub(crate) fn unlock(folder: &Path) {
+    let _ = fs::set_permissions(folder, fs::Permissions::from_mode(0o700));
 }

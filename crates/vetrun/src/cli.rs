@@ -96,6 +96,9 @@ pub(crate) struct RunArgs {
     /// Continue the suite's latest run, and try its errored trials again
     #[arg(long)]
     pub(crate) resume: bool,
+    /// When a quota is spent, pause until it is back, and do not stop
+    #[arg(long)]
+    pub(crate) wait_for_quota: bool,
     /// Fixes the order of the trials [default: random]
     #[arg(long, value_name = "N")]
     pub(crate) seed: Option<u64>,

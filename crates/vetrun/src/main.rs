@@ -21,6 +21,7 @@ fn main() -> ExitCode {
     let ended = match args.get(1).and_then(|first| first.to_str()) {
         Some(vetrun_process::keeper::ARGUMENT) => helped(vetrun_process::keeper::serve(&args[2..])),
         Some(vetrun_agent::builtin::ARGUMENT) => helped(vetrun_agent::builtin::serve()),
+        Some(vetrun_mcp::relay::ARGUMENT) => helped(vetrun_mcp::relay::serve(&args[2..])),
         _ => command::execute(Cli::parse_from(args)),
     };
     ended.unwrap_or_else(Failure::report).into()

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::Path;
 
 use serde_json::{Value, json};
-use vetrun_model::{Api, Endpoint};
+use vetrun_model::{Api, Endpoint, ToolCall};
 
-use super::{Adapter, Invocation, Launch, Profile, Provider};
+use super::{Abilities, Adapter, Invocation, Launch, Profile, Provider, Reader, Rehearsal};
 use crate::builtin::{self, Event, Job};
 use crate::script::Action;
 use crate::trajectory::{Recorder, Status, ToolKind};
@@ -16,19 +15,18 @@ pub(super) struct Builtin;
 
 static PROFILE: Profile = Profile {
     name: "builtin",
-    install: None,
-    skills_folder: ".agents/skills",
-    skill_sigil: None,
+
     tools: &[
         ("read", ToolKind::Read),
         ("write", ToolKind::Write),
         ("shell", ToolKind::Shell),
         ("skill", ToolKind::Skill),
     ],
-    aliases: &[],
+
     credentials: &["ANTHROPIC_API_KEY", "OPENAI_API_KEY"],
     endpoint_settings: &["ANTHROPIC_BASE_URL", "OPENAI_BASE_URL"],
-    scripted_model: "scripted",
+    abilities: Abilities { tools: true, deniable: &ToolKind::ALL, ..Profile::BARE.abilities },
+    ..Profile::BARE
 };
 
 impl Adapter for Builtin {
@@ -43,6 +41,16 @@ impl Adapter for Builtin {
             max_turns: launch.arm.max_turns,
             retries: if matches!(launch.provider, Provider::Scripted(_)) { 2 } else { 5 },
             skills: launch.folders.home.join(PROFILE.skills_folder),
+            instructions: launch.arm.instructions.clone(),
+            servers: launch
+                .servers
+                .iter()
+                .filter(|_| !launch.arm.deny.contains(&ToolKind::Mcp))
+                .cloned()
+                .collect(),
+            denied: PROFILE.tools_of(&launch.arm.deny).into_iter().map(str::to_owned).collect(),
+            history: launch.folders.home.join("conversation.json"),
+            is_follow_up: launch.resume.is_some(),
         };
         // The key goes through stdin, so the agent's shell does not inherit it.
         let mut start = Invocation { stdin: serde_json::to_vec(&job)?, ..Invocation::default() };
@@ -50,7 +58,29 @@ impl Adapter for Builtin {
         Ok(start)
     }
 
-    fn read(&self, event: Value, recorder: &mut Recorder) {
+    fn reader(&self) -> Box<dyn Reader> {
+        Box::new(Self)
+    }
+
+    fn translate(&self, action: &Action<'_>, _: &Rehearsal<'_>) -> ToolCall {
+        match action {
+            Action::Shell(command) => ToolCall::new("shell", json!({"command": command})),
+            Action::Read(path) => ToolCall::new("read", json!({"path": path})),
+            Action::Write { path, text } => {
+                ToolCall::new("write", json!({"path": path, "text": text}))
+            }
+            Action::Skill(name) => ToolCall::new("skill", json!({"name": name})),
+            Action::Mcp { server, tool, args } => {
+                ToolCall::new(&format!("mcp__{server}__{tool}"), json!(args))
+            }
+            // There is no such tool, and the call fails as any unknown one does.
+            Action::Subagent(prompt) => ToolCall::new("subagent", json!({"prompt": prompt})),
+        }
+    }
+}
+
+impl Reader for Builtin {
+    fn event(&mut self, event: Value, recorder: &mut Recorder) {
         match serde_json::from_value(event) {
             Ok(Event::Start(session)) => recorder.trajectory.session = session,
             Ok(Event::Reply(reply)) => {
@@ -74,18 +104,6 @@ impl Adapter for Builtin {
             Ok(Event::End(end)) => recorder.trajectory.end = Some(end),
             Err(_) => recorder.blind_spot("the stream has an event that could not be read"),
         }
-    }
-
-    fn translate(&self, action: &Action, _: &Path) -> (String, Value) {
-        let (tool, args) = match action {
-            Action::Shell(command) => ("shell", json!({"command": command})),
-            Action::Read(path) => ("read", json!({"path": path})),
-            Action::Write { path, text } => ("write", json!({"path": path, "text": text})),
-            Action::Skill(name) => ("skill", json!({"name": name})),
-            // There is no such tool, and the call fails as any unknown one does.
-            Action::Subagent(prompt) => ("subagent", json!({"prompt": prompt})),
-        };
-        (tool.to_owned(), args)
     }
 }
 

@@ -2,41 +2,75 @@
 
 mod builtin;
 mod claude;
+mod codex;
+mod command;
+mod copilot;
+mod gemini;
+mod launch;
+mod opencode;
+mod profile;
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::path::Path;
 use std::{fmt, io};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use vetrun_process::Folders;
+use vetrun_model::{Reply, Request, ToolCall};
 
 use crate::script::Action;
-use crate::suite::Arm;
-use crate::trajectory::{Recorder, ToolKind};
+use crate::trajectory::Recorder;
+pub(crate) use launch::{Invocation, Launch, NO_KEY, Provider, ServerLink};
+pub(crate) use profile::{Abilities, Profile};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum AgentName {
     /// Claude Code.
     Claude,
+    /// OpenAI's Codex CLI.
+    Codex,
+    /// Gemini CLI.
+    Gemini,
+    /// GitHub Copilot CLI.
+    Copilot,
+    /// opencode.
+    Opencode,
     /// vetrun's own small agent, for any Anthropic or OpenAI-compatible endpoint.
     Builtin,
+    /// Any program that reads a prompt on stdin and prints its answer.
+    Command,
 }
 
 impl AgentName {
-    pub const ALL: [Self; 2] = [Self::Claude, Self::Builtin];
+    pub const ALL: [Self; 7] = [
+        Self::Claude,
+        Self::Codex,
+        Self::Gemini,
+        Self::Copilot,
+        Self::Opencode,
+        Self::Builtin,
+        Self::Command,
+    ];
 
     pub fn name(self) -> &'static str {
-        self.adapter().profile().name
+        self.profile().name
+    }
+
+    pub(crate) fn profile(self) -> &'static Profile {
+        self.adapter().profile()
     }
 
     pub(crate) fn adapter(self) -> &'static dyn Adapter {
         match self {
             Self::Claude => &claude::Claude,
+            Self::Codex => &codex::Codex,
+            Self::Gemini => &gemini::Gemini,
+            Self::Copilot => &copilot::Copilot,
+            Self::Opencode => &opencode::Opencode,
             Self::Builtin => &builtin::Builtin,
+            Self::Command => &command::Plain,
         }
     }
 }
@@ -50,93 +84,57 @@ impl fmt::Display for AgentName {
 pub(crate) trait Adapter: Sync {
     fn profile(&self) -> &'static Profile;
 
-    /// Writes what the agent needs into its home, and says how to start it.
+    /// Writes what the agent needs into its home, and says how to start it. It is called for each
+    /// prompt of an attempt, so write with [`Launch::write`]: the agent may have been in that home.
     fn launch(&self, launch: &Launch<'_>) -> io::Result<Invocation>;
 
-    /// Reads one event of the agent's stdout.
-    fn read(&self, event: Value, recorder: &mut Recorder);
+    /// A reader for one attempt, follow-ups included.
+    fn reader(&self) -> Box<dyn Reader>;
 
-    /// A script's step as a call of the agent's own: the tool's name and its arguments.
-    fn translate(&self, action: &Action, workspace: &Path) -> (String, Value);
+    /// A script's step as a call of the agent's own. The player fills in the id.
+    fn translate(&self, action: &Action<'_>, scene: &Rehearsal<'_>) -> ToolCall;
 
     /// Whether a request to the scripted model comes from a sub-agent.
-    fn is_subagent(&self, _request: &vetrun_model::Request) -> bool {
+    fn is_subagent(&self, _request: &Request) -> bool {
         false
     }
-}
 
-/// The plain facts about an agent.
-pub(crate) struct Profile {
-    pub(crate) name: &'static str,
-    /// The command that installs it. Absent for one that is part of vetrun.
-    pub(crate) install: Option<&'static str>,
-    /// Where it looks for skills, from its home.
-    pub(crate) skills_folder: &'static str,
-    /// The character with which a prompt names a skill, which then loads with no call.
-    pub(crate) skill_sigil: Option<char>,
-    pub(crate) tools: &'static [(&'static str, ToolKind)],
-    /// Other names under which it lists a tool, each with the name that its calls have.
-    pub(crate) aliases: &'static [(&'static str, &'static str)],
-    /// The user's variables that it needs to reach its model, and that are secret.
-    pub(crate) credentials: &'static [&'static str],
-    /// Those that are not.
-    pub(crate) endpoint_settings: &'static [&'static str],
-    /// What the model is called under `model: scripted`.
-    pub(crate) scripted_model: &'static str,
-}
-
-impl Profile {
-    pub(crate) fn kind_of(&self, tool: &str) -> Option<ToolKind> {
-        let listed = self.tools.iter().find(|(name, _)| *name == tool).map(|(_, kind)| *kind);
-        listed.or(tool.starts_with("mcp__").then_some(ToolKind::Mcp))
-    }
-
-    pub(crate) fn prompt_names_skill(&self, prompt: &str, skill: &str) -> bool {
-        let first_word = prompt.split_whitespace().next().unwrap_or_default();
-        self.skill_sigil.is_some_and(|sigil| first_word.strip_prefix(sigil) == Some(skill))
-    }
-
-    pub(crate) fn sign_in_variables(&self) -> impl Iterator<Item = &'static str> {
-        self.credentials.iter().chain(self.endpoint_settings).copied()
+    /// Mends a scripted reply just before it is sent, where this agent needs something that only
+    /// the request can tell. A reply that is returned is sent first, and `reply` waits its turn.
+    fn interject(&self, _request: &Request, _reply: &mut Reply) -> Option<Reply> {
+        None
     }
 }
 
-/// What an adapter is given to start one attempt.
-pub(crate) struct Launch<'a> {
-    pub(crate) arm: &'a Arm,
-    pub(crate) prompt: &'a str,
-    pub(crate) folders: &'a Folders,
-    pub(crate) provider: Provider<'a>,
+/// What an adapter may need to know to translate a step.
+pub(crate) struct Rehearsal<'a> {
+    pub(crate) workspace: &'a Path,
+    pub(crate) home: &'a Path,
+    pub(crate) model: &'a str,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) enum Provider<'a> {
-    /// The scripted model, at this base URL.
-    Scripted(&'a str),
-    /// The user's own, with those of the profile's sign-in variables that are set.
-    Real(&'a BTreeMap<String, String>),
-}
-
-/// Stands in for a key before the scripted model, which asks for none.
-const NO_KEY: &str = "unused";
-
-#[derive(Default)]
-pub(crate) struct Invocation {
-    pub(crate) args: Vec<OsString>,
-    /// Set after the suite's own, so that they hold.
-    pub(crate) variables: Vec<(OsString, OsString)>,
-    pub(crate) stdin: Vec<u8>,
-}
-
-impl Invocation {
-    fn args<T: Into<OsString>>(&mut self, args: impl IntoIterator<Item = T>) {
-        self.args.extend(args.into_iter().map(Into::into));
-    }
-
-    fn set(&mut self, name: &str, value: impl Into<OsString>) {
-        self.variables.push((name.into(), value.into()));
+impl Rehearsal<'_> {
+    fn absolute(&self, path: &str) -> String {
+        self.workspace.join(path).to_string_lossy().into_owned()
     }
 }
+
+/// Turns what an agent printed and logged into a trajectory.
+pub(crate) trait Reader {
+    /// One event of the agent's stdout, as it arrives.
+    fn event(&mut self, event: Value, recorder: &mut Recorder);
+
+    /// The agent's process has ended, by itself or not. By now the trajectory's `end` must be set
+    /// if this prompt had one; it is cleared before the next. Costs and tokens are totals so far.
+    fn exited(&mut self, _output: &vetrun_process::Output, _recorder: &mut Recorder) {}
+
+    /// Once, after the last prompt: recovers from the agent's own logs what its stdout omits. The
+    /// agent can write to its logs, so they never remove a call or turn a failure into a success.
+    fn merge_logs(&mut self, _logs: &Logs, _recorder: &mut Recorder) {}
+}
+
+/// The files that [`Profile::logs`] names, by their path from the agent's home.
+pub(crate) type Logs = BTreeMap<String, Vec<u8>>;
 
 fn text(value: &Value) -> Option<String> {
     value.as_str().map(str::to_owned)

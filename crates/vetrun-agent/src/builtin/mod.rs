@@ -2,6 +2,7 @@
 
 mod tools;
 
+use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -9,6 +10,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use vetrun_model::{ApiError, Client, Conversation, Endpoint, Message, Reply, ToolResult};
 
+use crate::adapter::ServerLink;
 use crate::trajectory::{End, Session};
 use tools::Toolbox;
 
@@ -24,6 +26,13 @@ pub(crate) struct Job {
     pub(crate) max_turns: Option<u32>,
     pub(crate) retries: u32,
     pub(crate) skills: PathBuf,
+    pub(crate) instructions: Option<String>,
+    pub(crate) servers: Vec<ServerLink>,
+    /// The names of the tools that it does not get.
+    pub(crate) denied: Vec<String>,
+    /// Where the conversation is kept from one prompt to the next.
+    pub(crate) history: PathBuf,
+    pub(crate) is_follow_up: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -39,28 +48,37 @@ pub(crate) enum Event {
 /// Does one job, in the working directory.
 pub fn serve() -> io::Result<()> {
     let job: Job = serde_json::from_reader(io::stdin().lock())?;
-    let toolbox = Toolbox::new(&job.skills)?;
+    let mut toolbox = Toolbox::new(&job)?;
+    let earlier = if job.is_follow_up {
+        serde_json::from_slice(&fs::read(&job.history)?)?
+    } else {
+        Vec::new()
+    };
     let directory = std::env::current_dir()?.to_string_lossy().into_owned();
     let mut conversation = Conversation {
         system: format!(
             "You are a coding agent at work in {directory}. Do the user's task with your tools. \
-             Nobody can answer questions. When you are done, reply with the result.\n{}",
-            toolbox.skill_listing()
+             Nobody can answer questions. When you are done, reply with the result.\n{}\n{}",
+            toolbox.skill_listing(),
+            job.instructions.as_deref().unwrap_or_default()
         ),
-        tools: toolbox.definitions(),
-        messages: vec![Message::User(job.prompt.clone())],
+        tools: toolbox.offered.clone(),
+        messages: [earlier, vec![Message::User(job.prompt.clone())]].concat(),
     };
     emit(&Event::Start(Session {
+        id: Some("builtin".to_owned()),
         model: Some(job.endpoint.model.clone()),
         directory: Some(directory),
         tools: conversation.tools.iter().map(|tool| tool.name.clone()).collect(),
         skills: Some(toolbox.skill_names()),
         ..Session::default()
     }))?;
-    emit(&Event::End(converse(&job, &toolbox, &mut conversation)?))
+    let end = converse(&job, &mut toolbox, &mut conversation)?;
+    fs::write(&job.history, serde_json::to_vec(&conversation.messages)?)?;
+    emit(&Event::End(end))
 }
 
-fn converse(job: &Job, toolbox: &Toolbox, conversation: &mut Conversation) -> io::Result<End> {
+fn converse(job: &Job, toolbox: &mut Toolbox, conversation: &mut Conversation) -> io::Result<End> {
     let client = Client::new(job.endpoint.clone());
     for _ in 0..job.max_turns.unwrap_or(u32::MAX) {
         let reply = match ask(&client, conversation, job.retries)? {

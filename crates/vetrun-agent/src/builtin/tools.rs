@@ -6,8 +6,10 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
+use vetrun_mcp::Client;
 use vetrun_model::{Tool, ToolCall, ToolResult};
 
+use super::Job;
 use crate::suite::front_matter;
 
 /// The most of one result that the model is shown.
@@ -16,12 +18,15 @@ const MAX_RESULT_BYTES: usize = 100_000;
 pub(super) struct Toolbox {
     /// Each skill's folder and the text of its `SKILL.md`, by name.
     skills: BTreeMap<String, (PathBuf, String)>,
+    /// Each server, with how the names of its tools start.
+    servers: Vec<(String, Client)>,
+    pub(super) offered: Vec<Tool>,
 }
 
 impl Toolbox {
-    pub(super) fn new(skills_folder: &Path) -> io::Result<Self> {
+    pub(super) fn new(job: &Job) -> io::Result<Self> {
         let mut skills = BTreeMap::new();
-        for folder in skills_folder.read_dir().into_iter().flatten() {
+        for folder in job.skills.read_dir().into_iter().flatten() {
             let folder = folder?;
             if let Ok(bytes) = fs::read(folder.path().join("SKILL.md")) {
                 let text = String::from_utf8_lossy(&bytes).into_owned();
@@ -31,7 +36,22 @@ impl Toolbox {
                 );
             }
         }
-        Ok(Self { skills })
+        let mut toolbox = Self { skills, servers: Vec::new(), offered: Vec::new() };
+        toolbox.offered = toolbox.own_tools();
+        toolbox.offered.retain(|tool| !job.denied.contains(&tool.name));
+        for server in &job.servers {
+            // It needs no relay process, and goes to the socket that the relay would.
+            let (client, tools) =
+                Client::connect(Path::new(server.args.last().map_or("", String::as_str)))?;
+            let prefix = format!("mcp__{}__", server.name);
+            toolbox.offered.extend(
+                tools
+                    .into_iter()
+                    .map(|tool| Tool { name: format!("{prefix}{}", tool.name), ..tool }),
+            );
+            toolbox.servers.push((prefix, client));
+        }
+        Ok(toolbox)
     }
 
     pub(super) fn skill_names(&self) -> Vec<String> {
@@ -52,7 +72,7 @@ impl Toolbox {
         )
     }
 
-    pub(super) fn definitions(&self) -> Vec<Tool> {
+    fn own_tools(&self) -> Vec<Tool> {
         let tool = |name: &str, description: &str, arguments: &[&str]| {
             let properties =
                 Value::from_iter(arguments.iter().map(|name| (*name, json!({"type": "string"}))));
@@ -72,7 +92,7 @@ impl Toolbox {
     }
 
     /// The result, with the exit code of a command.
-    pub(super) fn call(&self, call: &ToolCall) -> (ToolResult, Option<i32>) {
+    pub(super) fn call(&mut self, call: &ToolCall) -> (ToolResult, Option<i32>) {
         let (bytes, exit_code, is_error) = match self.perform(call) {
             Ok((bytes, exit_code)) => (bytes, exit_code, exit_code.is_some_and(|code| code != 0)),
             Err(error) => (error.to_string().into_bytes(), None, true),
@@ -88,7 +108,7 @@ impl Toolbox {
         (ToolResult { call_id: call.id.clone(), output, is_error }, exit_code)
     }
 
-    fn perform(&self, call: &ToolCall) -> io::Result<(Vec<u8>, Option<i32>)> {
+    fn perform(&mut self, call: &ToolCall) -> io::Result<(Vec<u8>, Option<i32>)> {
         let argument = |name: &str| {
             call.args[name]
                 .as_str()
@@ -96,7 +116,10 @@ impl Toolbox {
         };
         let enough = MAX_RESULT_BYTES as u64 + 1;
         let mut output = Vec::new();
+        let is_offered = self.offered.iter().any(|tool| tool.name == call.name);
+        let no_tool = || io::Error::other(format!("there is no tool `{}`", call.name));
         match call.name.as_str() {
+            _ if !is_offered => return Err(no_tool()),
             "shell" => {
                 let (exit_code, output) = vetrun_process::shell::run(argument("command")?, enough)?;
                 return Ok((output, Some(exit_code)));
@@ -117,7 +140,14 @@ impl Toolbox {
                 output =
                     format!("This skill's files are in {}.\n\n{text}", folder.display()).into();
             }
-            other => return Err(io::Error::other(format!("there is no tool `{other}`"))),
+            name => {
+                let server = self
+                    .servers
+                    .iter_mut()
+                    .find_map(|(prefix, client)| Some((name.strip_prefix(&*prefix)?, client)));
+                let (tool, client) = server.ok_or_else(no_tool)?;
+                output = client.call(tool, &call.args)?.into();
+            }
         }
         Ok((output, None))
     }

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use vetrun_engine::Answer;
-use vetrun_input::{Glob, Shorthand, ShorthandFor, invalid, suggest};
+use vetrun_input::{Glob, Shorthand, ShorthandFor, has_fields, invalid, suggest};
 
 use super::Finding;
 use super::tool_pattern::ToolPattern;
@@ -92,6 +92,10 @@ impl CallPattern {
         }
     }
 
+    pub(super) fn names_server(&self, server: &str) -> bool {
+        self.tool.to_string().starts_with(&format!("mcp__{server}__"))
+    }
+
     fn to_tool<'a>(&self, scene: &'a Scene<'_>) -> impl Iterator<Item = &'a Call> {
         scene.trajectory.calls.iter().filter(|call| self.tool.matches(call, scene.profile))
     }
@@ -109,25 +113,6 @@ impl CallPattern {
                 start_of(&Value::from(self.args.clone()).to_string())
             ),
         }
-    }
-}
-
-fn has_fields(actual: &Value, wanted: &Map<String, Value>) -> bool {
-    wanted.iter().all(|(key, wanted)| actual.get(key).is_some_and(|actual| fits(actual, wanted)))
-}
-
-/// A mapping may have more keys than are wanted; all else must be equal, 1 and 1.0 included.
-fn fits(actual: &Value, wanted: &Value) -> bool {
-    match (actual, wanted) {
-        (Value::Object(_), Value::Object(wanted)) => has_fields(actual, wanted),
-        (Value::Array(actual), Value::Array(wanted)) => {
-            actual.len() == wanted.len()
-                && actual.iter().zip(wanted).all(|(actual, wanted)| fits(actual, wanted))
-        }
-        (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => {
-            a.as_f64() == b.as_f64()
-        }
-        _ => actual == wanted,
     }
 }
 

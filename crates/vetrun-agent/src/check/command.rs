@@ -1,15 +1,13 @@
 //! The `run` check: a command on a copy of the final workspace. It runs the agent's code, so it is
 //! confined as the agent was.
 
-use std::ops::ControlFlow;
-use std::time::Instant;
 use std::{fs, io};
 
 use vetrun_engine::{Answer, Error};
 use vetrun_process::{Ending, Entry, Found, Tree};
 
 use super::Finding;
-use crate::confine;
+
 use crate::grader::Scene;
 use crate::text::with_output;
 
@@ -30,17 +28,12 @@ pub(super) fn run(script: &str, scene: &Scene<'_>) -> Result<Finding, Error> {
     without_stray_links(workspace, scene).lay_out(&folders.workspace, |digest, place| {
         fs::write(place, scene.contents(digest).map_err(io::Error::other)?)
     })?;
-    // From a file, because other trials' agents can read this process's arguments.
-    let file = folders.temp.join("check.sh");
-    // Otherwise only the last of several lines would count.
-    let strictness = if script.trim().contains('\n') { "set -e; " } else { "" };
-    fs::write(&file, format!("{strictness}{script}"))?;
-
-    let mut command = scene.confinement.command(confine::shell().to_owned(), &folders);
-    command.args.push(file.into());
-    let deadline = Instant::now() + scene.arm.timeout.get();
-    let output =
-        scene.supervisor.spawn(command)?.run_to_end(deadline, |_| ControlFlow::Continue(()))?;
+    let output = scene.confinement.run_script(
+        script,
+        &folders,
+        scene.arm.timeout.get(),
+        scene.supervisor,
+    )?;
     let answer = match output.ending {
         Ending::Exited { .. } | Ending::Signalled { .. } | Ending::TimedOut => {
             output.ending.is_success().into()

@@ -12,6 +12,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use vetrun_engine::{Answer, CheckResult, Error};
 use vetrun_input::{Dollars, Located, Regex, Shorthand, invalid};
 
+use crate::evidence::Kit;
 use crate::grader::Scene;
 use crate::text::start_of;
 use calls::CallPattern;
@@ -66,8 +67,14 @@ impl Check {
         }
     }
 
-    pub(crate) fn applies_with(&self, skills: &[String]) -> bool {
-        self.skill().is_none_or(|skill| skills.contains(skill))
+    /// A check that names a skill or a server does not apply to an arm that lacks it.
+    pub(crate) fn applies_with(&self, kit: &Kit) -> bool {
+        match self {
+            Self::Called(call) | Self::NotCalled(call) => {
+                !kit.absent_servers.iter().any(|server| call.names_server(server))
+            }
+            _ => self.skill().is_none_or(|skill| kit.skills.contains(skill)),
+        }
     }
 
     pub(crate) fn put_to(&self, scene: &Scene<'_>) -> Result<CheckResult, Error> {

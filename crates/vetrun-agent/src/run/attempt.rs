@@ -1,99 +1,173 @@
 //! One attempt: lay out clean folders, run the agent, gather the evidence.
 
 use std::collections::BTreeMap;
-use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 use std::{fs, io};
 
 use vetrun_engine::{Attempt, AttemptRecord, Error, Evidence, Lane, Measurements, Trial};
+use vetrun_mcp::Traffic;
 use vetrun_process::{Changes, Folders, Output};
 
-use super::{ReadyArm, ReadyCase, Runner, ending};
-use crate::adapter::{Launch, Provider};
+use super::ending::{self, Observed};
+use super::servers::merge_traffic;
+use super::{ReadyArm, Runner, Snapshot};
+use crate::adapter::Logs;
 use crate::evidence::{self, Context};
-use crate::script::ScriptPlayer;
-use crate::trajectory::{Recorder, Trajectory};
+use crate::suite::Case;
+use crate::trajectory::{End, Recorder, Trajectory};
+
+/// One case on one arm, in folders that are ready for it.
+pub(super) struct Sitting<'a> {
+    pub(super) case: &'a Case,
+    pub(super) ready: &'a ReadyArm<'a>,
+    pub(super) folders: Folders,
+    pub(super) plugins: Vec<PathBuf>,
+    pub(super) started: Instant,
+    pub(super) first_request: Arc<OnceLock<String>>,
+    start: &'a Snapshot,
+}
 
 impl Lane for &Runner<'_> {
     fn attempt(&mut self, trial: Trial) -> Result<Attempt, Error> {
-        let (case, arm) = self.indices(trial.cell);
-        let (case, arm) = (&self.cases[case], &self.arms[arm]);
-        let folders = self.furnish(case, arm)?;
-        let started = Instant::now();
-        let (output, trajectory) = self.converse(case, arm, &folders, started)?;
+        let sitting = self.furnish(trial)?;
+        let Sitting { case, ready, folders, started, .. } = &sitting;
+        let (arm, profile) = (ready.arm, ready.arm.agent.profile());
+        let mut reader = arm.agent.adapter().reader();
+        let mut recorder =
+            Recorder::new(profile, arm.servers.iter().map(|server| server.name.clone()).collect());
+        let (output, traffic) = self.with_servers(arm, folders, *started, |servers| {
+            self.converse(&sitting, servers, reader.as_mut(), &mut recorder)
+        })?;
+        let seconds = started.elapsed().as_micros() as f64 / 1e6;
+        ready.keep_login(folders);
+
+        let logs: Logs = profile
+            .logs
+            .iter()
+            .flat_map(|(folder, suffix)| folders.read_in_home(folder, suffix))
+            .collect();
+        reader.merge_logs(&logs, &mut recorder);
+        for (server, traffic) in arm.servers.iter().zip(&traffic) {
+            merge_traffic(&server.name, traffic, &mut recorder);
+        }
+        let has_triggered = sitting.has_triggered(&recorder);
+        if sitting.is_over_turns(&recorder) {
+            recorder.trajectory.end = Some(End::TurnLimit);
+        }
+        let skills: Vec<&str> = arm.skills.iter().map(|skill| skill.name.as_str()).collect();
+        let trajectory = recorder.finish(&case.prompts().collect::<Vec<_>>(), &skills);
+
+        let observed = Observed {
+            arm,
+            output: &output,
+            trajectory: &trajectory,
+            traffic: &traffic,
+            has_triggered,
+        };
         let record = AttemptRecord {
-            ending: ending::judge(arm.arm, &output, &trajectory),
-            measurements: measure(&trajectory, started),
+            ending: ending::judge(&observed),
+            measurements: measure(&trajectory, seconds),
             enforced: output.enforced,
         };
-        Ok(Attempt { record, evidence: gather(case, arm, &folders, output, &trajectory)? })
+        Ok(Attempt { record, evidence: self.gather(&sitting, output, &trajectory, logs, traffic)? })
     }
 }
 
 impl Runner<'_> {
-    fn furnish(&self, case: &ReadyCase<'_>, arm: &ReadyArm<'_>) -> io::Result<Folders> {
-        let folders = self.supervisor.folders()?;
+    /// All but the fixture goes into the home, so that every arm has the same workspace.
+    fn furnish(&self, trial: Trial) -> io::Result<Sitting<'_>> {
+        let cell = self.cells[trial.cell];
+        let (case, ready) = (&self.cases[cell.case], &self.arms[cell.arm]);
+        let (profile, folders) = (ready.arm.agent.profile(), self.supervisor.folders()?);
         self.stash.lay_out(&case.start.tree, &folders.workspace)?;
-        // In the home, so that arms with and without a skill have the same workspace.
-        for (skill, copy) in &arm.skills {
-            let place = folders
-                .home
-                .join(arm.arm.agent.adapter().profile().skills_folder)
-                .join(&skill.name);
+        let install = |copy: &Snapshot, place: PathBuf| {
             fs::create_dir_all(&place)?;
-            self.stash.lay_out(&copy.tree, &place)?;
+            self.stash.lay_out(&copy.tree, &place).map(|()| place)
+        };
+        for (skill, copy) in &ready.skills {
+            install(copy, folders.home.join(profile.skills_folder).join(&skill.name))?;
         }
-        Ok(folders)
+        let plugins = ready.plugins.iter().enumerate().map(|(number, (source, copy))| {
+            install(
+                copy,
+                folders
+                    .home
+                    .join(format!("plugins/{number}"))
+                    .join(source.file_name().unwrap_or_default()),
+            )
+        });
+        let plugins = plugins.collect::<io::Result<_>>()?;
+        if let Some(instructions) = &ready.arm.instructions {
+            folders.write_in_home(Path::new(profile.instructions_file), instructions.as_bytes())?;
+        }
+        let links = [
+            profile.login_file.zip(ready.arm.login.as_ref()),
+            profile.shared_cache.zip(ready.installed.cache.as_ref()),
+        ];
+        for (place, target) in links.into_iter().flatten() {
+            folders.link_in_home(Path::new(place), target)?;
+        }
+        Ok(Sitting {
+            case: case.case,
+            start: &case.start,
+            ready,
+            folders,
+            plugins,
+            started: Instant::now(),
+            first_request: Arc::default(),
+        })
     }
 
-    fn converse(
+    fn gather(
         &self,
-        ReadyCase { case, .. }: &ReadyCase<'_>,
-        ready: &ReadyArm<'_>,
-        folders: &Folders,
-        started: Instant,
-    ) -> io::Result<(Output, Trajectory)> {
-        let (arm, adapter) = (ready.arm, ready.arm.agent.adapter());
-        let stage = self.server.as_ref().filter(|_| arm.is_scripted()).map(|server| {
-            server.stage(ScriptPlayer::new(
-                adapter,
-                case.script.as_deref().unwrap_or_default(),
-                &folders.workspace,
-            ))
-        });
-        let provider = stage
-            .as_ref()
-            .map_or(Provider::Real(&ready.sign_in), |stage| Provider::Scripted(&stage.url));
-        let invocation =
-            adapter.launch(&Launch { arm, prompt: &case.prompt, folders, provider })?;
-
-        let mut command = ready.confinement.command(ready.program.clone(), folders);
-        command.args = invocation.args;
-        command.environment.extend(invocation.variables);
-        command.sealed_stdout = true;
-        let mut child = self.supervisor.spawn(command)?;
-        child.send(&invocation.stdin);
-        let mut recorder = Recorder::new(adapter.profile());
-        let output = child.run_to_end(started + arm.timeout.get(), |line| {
-            recorder.now_ms = started.elapsed().as_millis() as u64;
-            if let Some(event) = recorder.parse(line) {
-                adapter.read(event, &mut recorder);
-            }
-            if recorder.is_locked_out() {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
-        })?;
-        let skills: Vec<&str> = arm.skills.iter().map(|skill| skill.name.as_str()).collect();
-        Ok((output, recorder.finish(&case.prompt, &skills)))
+        sitting: &Sitting<'_>,
+        output: Output,
+        trajectory: &Trajectory,
+        logs: Logs,
+        traffic: Vec<Traffic>,
+    ) -> io::Result<Evidence> {
+        let (case, arm) = (sitting.case, sitting.ready.arm);
+        let context = Context {
+            agent: arm.agent,
+            prompt: case.prompt.clone(),
+            follow_ups: case.follow_ups.iter().map(|follow_up| follow_up.prompt.clone()).collect(),
+            kit: arm.kit.clone(),
+            start: sitting.start.digest,
+            ending: output.ending,
+        };
+        let (changes, contents) = Changes::find(&sitting.start.tree, &sitting.folders.workspace);
+        let changes =
+            if changes == Changes::default() { Vec::new() } else { serde_json::to_vec(&changes)? };
+        let fixed = [
+            (evidence::CONTEXT, serde_json::to_vec(&context)?),
+            (evidence::TRAJECTORY, serde_json::to_vec(trajectory)?),
+            (evidence::STDOUT, output.stdout),
+            (evidence::STDERR, output.stderr),
+            (evidence::CHANGES, changes),
+            (evidence::REQUEST, sitting.first_request.get().cloned().unwrap_or_default().into()),
+        ];
+        let mut parts = Evidence::from(fixed.map(|(name, bytes)| (name.to_owned(), bytes)));
+        parts.extend(logs.into_iter().map(|(path, bytes)| (format!("log/{path}"), bytes)));
+        for (server, traffic) in arm.servers.iter().zip(traffic) {
+            parts.insert(format!("mcp/{}/traffic", server.name), traffic.transcript);
+            parts.insert(format!("mcp/{}/stderr", server.name), traffic.stderr);
+        }
+        parts.retain(|_, bytes| !bytes.is_empty());
+        parts.extend(contents.into_iter().map(|(digest, bytes)| (evidence::file(&digest), bytes)));
+        Ok(parts)
     }
 }
 
-fn measure(trajectory: &Trajectory, started: Instant) -> Measurements {
-    let turns = trajectory.turns.iter().filter(|turn| turn.parent.is_none()).count();
-    let mut counts =
-        BTreeMap::from([("turns", turns as u64), ("calls", trajectory.calls.len() as u64)]);
+fn measure(trajectory: &Trajectory, seconds: f64) -> Measurements {
+    let mut counts = BTreeMap::from([
+        ("turns", trajectory.main_turns() as u64),
+        ("calls", trajectory.calls.len() as u64),
+    ]);
+    if !trajectory.blind_spots.is_empty() {
+        counts.clear();
+    }
     if let Some(tokens) = trajectory.tokens {
         counts.extend([
             ("tokens_uncached", tokens.uncached),
@@ -102,42 +176,6 @@ fn measure(trajectory: &Trajectory, started: Instant) -> Measurements {
             ("tokens_output", tokens.output),
         ]);
     }
-    Measurements {
-        seconds: started.elapsed().as_micros() as f64 / 1e6,
-        cost_usd: trajectory.cost_usd,
-        counts: counts.into_iter().map(|(name, count)| (name.to_owned(), count)).collect(),
-    }
-}
-
-fn gather(
-    case: &ReadyCase<'_>,
-    arm: &ReadyArm<'_>,
-    folders: &Folders,
-    output: Output,
-    trajectory: &Trajectory,
-) -> io::Result<Evidence> {
-    let context = Context {
-        agent: arm.arm.agent,
-        prompt: case.case.prompt.clone(),
-        skills: arm.arm.skills.iter().map(|skill| skill.name.clone()).collect(),
-        start: case.start.digest,
-        ending: output.ending,
-    };
-    let (changes, contents) = Changes::find(&case.start.tree, &folders.workspace);
-    let changes =
-        if changes == Changes::default() { Vec::new() } else { serde_json::to_vec(&changes)? };
-    let parts = [
-        (evidence::CONTEXT, serde_json::to_vec(&context)?),
-        (evidence::TRAJECTORY, serde_json::to_vec(trajectory)?),
-        (evidence::STDOUT, output.stdout),
-        (evidence::STDERR, output.stderr),
-        (evidence::CHANGES, changes),
-    ];
-    let parts = parts
-        .into_iter()
-        .filter(|(_, bytes)| !bytes.is_empty())
-        .map(|(name, bytes)| (name.to_owned(), bytes));
-    Ok(parts
-        .chain(contents.into_iter().map(|(digest, bytes)| (evidence::file(&digest), bytes)))
-        .collect())
+    let counts = counts.into_iter().map(|(name, count)| (name.to_owned(), count)).collect();
+    Measurements { seconds, cost_usd: trajectory.cost_usd, counts }
 }

@@ -2,6 +2,7 @@
 //! then exited cleanly, is ever put to its checks.
 
 use vetrun_engine::{Answer, CheckResult, Ending, Fault, Remedy};
+use vetrun_mcp::Traffic;
 use vetrun_process::{Ending as Exit, Output};
 
 use crate::suite::Arm;
@@ -18,10 +19,25 @@ const QUOTA_PHRASES: [&str; 6] = [
     "out of extra usage",
 ];
 
-pub(super) fn judge(arm: &Arm, output: &Output, trajectory: &Trajectory) -> Ending {
+/// All that is known of an attempt that has ended.
+pub(super) struct Observed<'a> {
+    pub(super) arm: &'a Arm,
+    pub(super) output: &'a Output,
+    pub(super) trajectory: &'a Trajectory,
+    /// Of each of the arm's servers.
+    pub(super) traffic: &'a [Traffic],
+    /// A trigger's skill was loaded, so nothing that came after it matters.
+    pub(super) has_triggered: bool,
+}
+
+pub(super) fn judge(observed: &Observed<'_>) -> Ending {
+    let Observed { arm, output, trajectory, has_triggered, .. } = *observed;
+    if has_triggered && not_loaded(observed).is_none() {
+        return Ending::Finished;
+    }
     let retrying = trajectory.retries.last().filter(|retry| !retry.recovered);
     let fault = match (&output.ending, &trajectory.end, retrying) {
-        (Exit::Exited { code: 0 }, Some(End::Completed), _) => match not_loaded(arm, trajectory) {
+        (Exit::Exited { code: 0 }, Some(End::Completed), _) => match not_loaded(observed) {
             Some(fault) => fault,
             None => return Ending::Finished,
         },
@@ -40,7 +56,7 @@ pub(super) fn judge(arm: &Arm, output: &Output, trajectory: &Trajectory) -> Endi
             )
         }
         (exit, end, _) => {
-            match (not_loaded(arm, trajectory), overrun(arm, exit, end.as_ref(), trajectory)) {
+            match (not_loaded(observed), overrun(arm, exit, end.as_ref(), trajectory)) {
                 (Some(fault), _) => fault,
                 (None, Some(limit)) => return Ending::OverLimit(limit),
                 (None, None) => crash(arm, output, trajectory),
@@ -61,16 +77,16 @@ fn provider_fault(arm: &Arm, status: Option<u16>, message: &str) -> Fault {
             fault(
                 "quota spent",
                 detail,
-                "add credit or wait for the quota to reset, then run with --resume",
-                Remedy::StopRun,
+                "add credit or wait for the quota to reset, then run with --resume; --wait-for-quota does the waiting",
+                Remedy::Wait,
             )
         }
         Some(401 | 403) => {
-            let variables = arm.agent.adapter().profile().credentials.join(" or ");
+            let variables = arm.agent.profile().credentials.join(", ");
             fault(
                 "key refused",
                 detail,
-                format!("set a valid {variables}, then run with --resume"),
+                format!("sign in with one of {variables}, then run with --resume"),
                 Remedy::StopRun,
             )
         }
@@ -96,14 +112,29 @@ fn provider_fault(arm: &Arm, status: Option<u16>, message: &str) -> Fault {
 }
 
 /// The arm is not what it claims.
-fn not_loaded(arm: &Arm, trajectory: &Trajectory) -> Option<Fault> {
+fn not_loaded(observed: &Observed<'_>) -> Option<Fault> {
+    let Observed { arm, trajectory, traffic, .. } = *observed;
     let session = &trajectory.session;
-    if let Some(server) = session.servers.iter().find(|server| server.status == "failed") {
-        let detail = format!(
-            "{} could not connect to the MCP server `{}`",
-            arm.agent,
-            start_of(&server.name)
-        );
+    for server in session.servers.iter().filter(|server| server.status == "failed") {
+        let traffic = arm
+            .servers
+            .iter()
+            .zip(traffic)
+            .find(|(ours, _)| ours.name == server.name)
+            .map(|(_, traffic)| traffic);
+        let what = match traffic.and_then(|traffic| traffic.ending.as_ref()) {
+            Some(ending) => ending.to_string(),
+            // An agent that died at its start never got to its servers, and is the cause itself.
+            None if trajectory.turns.is_empty()
+                && observed.output.ending != Exit::TimedOut
+                && trajectory.end != Some(End::Completed) =>
+            {
+                continue;
+            }
+            None => format!("did not connect to {}", arm.agent),
+        };
+        let sentence = format!("the MCP server `{}` {what}", start_of(&server.name));
+        let detail = with_output(sentence, traffic.map_or(&[], |traffic| &traffic.stderr));
         return Some(fault(
             "server did not load",
             detail,
@@ -163,7 +194,10 @@ fn crash(arm: &Arm, output: &Output, trajectory: &Trajectory) -> Fault {
         None => format!("{} before its stream ended", output.ending),
     };
     let detail = with_output(format!("{} {what}", arm.agent), &output.stderr);
-    if trajectory.calls.is_empty() && output.ending != Exit::Flooded {
+    if trajectory.calls.is_empty()
+        && arm.agent.profile().abilities.tools
+        && output.ending != Exit::Flooded
+    {
         fault(
             "start-up error",
             detail,

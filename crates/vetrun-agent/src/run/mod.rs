@@ -1,21 +1,25 @@
 //! Makes a suite's attempts for the engine.
 
 mod attempt;
+mod conversation;
 mod ending;
 mod prepare;
+mod servers;
+mod sign_in;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::json;
-use vetrun_engine::{Cell, Kind, Lane, Order, Plan, Secrets, Shape, SuitePath};
+use vetrun_engine::{Cell, Kind, Label, Lane, Order, Plan, Secrets, Shape, SuitePath};
 use vetrun_input::Digest;
 use vetrun_model::ScriptedServer;
 use vetrun_process::{Entry, Stash, Supervisor, Tree};
 
 use crate::confine::Confinement;
+use crate::installed::Installed;
 use crate::suite::{Arm, Case, Model, Skill};
 use crate::{KIND, Suite, evidence};
 
@@ -23,9 +27,12 @@ use crate::{KIND, Suite, evidence};
 pub struct Runner<'a> {
     suite: &'a Suite,
     supervisor: &'a Supervisor,
+    own_program: PathBuf,
     stash: Stash,
     cases: Vec<ReadyCase<'a>>,
     arms: Vec<ReadyArm<'a>>,
+    cells: Vec<Cell>,
+    secrets: Secrets,
     /// Started only if an arm is scripted.
     server: Option<ScriptedServer>,
 }
@@ -38,8 +45,9 @@ struct ReadyCase<'a> {
 struct ReadyArm<'a> {
     arm: &'a Arm,
     program: PathBuf,
-    version: String,
+    installed: Arc<Installed>,
     skills: Vec<(&'a Skill, Arc<Snapshot>)>,
+    plugins: Vec<(&'a Path, Arc<Snapshot>)>,
     confinement: Confinement,
     /// Empty for a scripted arm, which is given no credential.
     sign_in: BTreeMap<String, String>,
@@ -56,20 +64,16 @@ impl Runner<'_> {
         let scripted = self.server.is_some();
         let case = |ReadyCase { case, start }: &ReadyCase<'_>| vetrun_engine::Case {
             id: case.id.clone(),
+            label: case
+                .trigger
+                .as_ref()
+                .map(|trigger| Label { class: trigger.skill.clone(), is_member: trigger.should }),
             shape: Shape::default()
                 .with("prompt", json!(case.prompt))
                 .with("files", json!(start.digest))
-                .with("script", json!(case.script.as_ref().filter(|_| scripted))),
+                .with("follow_ups", json!(case.prompts().skip(1).collect::<Vec<_>>()))
+                .with("script", json!(scripted.then(|| case.scripts().collect::<Vec<_>>()))),
         };
-        let cells = (0..self.cases.len() * self.arms.len()).map(|cell| {
-            let (case, arm) = self.indices(cell);
-            Cell {
-                case,
-                arm,
-                trials: self.arms[arm].arm.trials,
-                retries: self.arms[arm].arm.retries,
-            }
-        });
         Plan {
             kind: KIND.to_owned(),
             suite: SuitePath::new(&self.suite.path),
@@ -77,15 +81,10 @@ impl Runner<'_> {
             scripted,
             cases: self.cases.iter().map(case).collect(),
             arms: self.arms.iter().map(ReadyArm::planned).collect(),
-            cells: cells.collect(),
+            cells: self.cells.clone(),
             order: Order::Rounds { seed },
             max_jobs: None,
         }
-    }
-
-    /// A cell's case and arm.
-    fn indices(&self, cell: usize) -> (usize, usize) {
-        (cell / self.arms.len(), cell % self.arms.len())
     }
 
     /// The starting trees and their files, each once, for the run file.
@@ -109,11 +108,8 @@ impl Runner<'_> {
         )
     }
 
-    pub fn secrets(&self) -> io::Result<Secrets> {
-        Secrets::new(self.arms.iter().flat_map(|ready| {
-            let credentials = ready.arm.agent.adapter().profile().credentials;
-            credentials.iter().filter_map(|name| ready.sign_in.get(*name).map(String::as_str))
-        }))
+    pub fn secrets(&self) -> &Secrets {
+        &self.secrets
     }
 }
 
@@ -123,7 +119,7 @@ impl ReadyArm<'_> {
         let model = match &arm.model {
             Model::Default => "its default model".to_owned(),
             Model::Named(name) => name.clone(),
-            Model::Scripted(name) if name == arm.agent.adapter().profile().scripted_model => {
+            Model::Scripted(name) if name == arm.agent.profile().scripted_model => {
                 "scripted".to_owned()
             }
             Model::Scripted(name) => format!("scripted:{name}"),
@@ -135,17 +131,24 @@ impl ReadyArm<'_> {
             .as_ref()
             .map(|paths| paths.iter().map(|path| json!([path.written, path.writable])).collect());
         // A key is rotated without changing what is tested.
-        let credentials = arm.agent.adapter().profile().credentials;
         let env: BTreeMap<_, _> =
-            arm.env.iter().filter(|(name, _)| !credentials.contains(&name.as_str())).collect();
+            arm.variables.plain.iter().filter(|(name, _)| !sign_in::is_credential(name)).collect();
+        let servers: BTreeMap<_, _> =
+            arm.servers.iter().map(|server| (&server.name, &server.written)).collect();
         vetrun_engine::Arm {
             name: arm.name.clone(),
-            summary: format!("{} {}, {model}", arm.agent, self.version),
+            summary: format!("{} {}, {model}", arm.agent, self.installed.version),
             baseline: arm.baseline,
+            list_price: self.is_on_subscription(),
             shape: Shape::default()
-                .with("agent", json!([arm.agent, self.version]))
+                .with("agent", json!([arm.agent, self.installed.version]))
                 .with("model", json!(model))
                 .with("skills", json!(skills))
+                .with("mcp", json!(servers))
+                .with("plugins", self.plugins.iter().map(|(_, copy)| json!(copy.digest)).collect())
+                .with("instructions", json!(arm.instructions))
+                .with("deny", json!(arm.deny))
+                .with("args", json!(arm.args))
                 .with("env", json!(env))
                 .with("timeout", json!(arm.timeout.get().as_secs_f64()))
                 .with("max_turns", json!(arm.max_turns))

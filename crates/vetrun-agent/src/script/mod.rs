@@ -23,6 +23,13 @@ pub(crate) enum Step {
     Write { path: String, text: String },
     /// Load a skill.
     Skill(String),
+    /// Call a tool of an MCP server.
+    Mcp {
+        server: String,
+        tool: String,
+        #[serde(default)]
+        args: Map<String, Value>,
+    },
     /// Hand a prompt to a sub-agent, which plays its own script.
     Subagent { prompt: String, script: Vec<Step> },
     /// Call a tool by the agent's own name for it.
@@ -74,5 +81,6 @@ pub(crate) enum Action<'a> {
     Read(&'a str),
     Write { path: &'a str, text: &'a str },
     Skill(&'a str),
+    Mcp { server: &'a str, tool: &'a str, args: &'a Map<String, Value> },
     Subagent(&'a str),
 }

@@ -1,18 +1,16 @@
 //! Plays a script to one attempt.
 
 use std::collections::VecDeque;
-use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 use vetrun_model::{Player, Reply, Request, Tokens, ToolCall};
 
 use super::{Action, Step};
-use crate::adapter::Adapter;
+use crate::adapter::{Adapter, Rehearsal};
 
 /// What every scripted reply reports, so that counts can be rehearsed too.
 const TOKENS: Tokens = Tokens { uncached: 400, cache_read: 600, cache_write: 0, output: 50 };
-/// Agents take an empty reply for a fault, and ask again.
-const NOTHING_LEFT: &str = "(end of script)";
 
 pub(crate) struct ScriptPlayer {
     adapter: &'static dyn Adapter,
@@ -20,6 +18,8 @@ pub(crate) struct ScriptPlayer {
     /// A sub-agent runs beside its parent, so each has its own place, found by its prompt.
     subagents: Vec<(String, VecDeque<Beat>)>,
     calls_made: usize,
+    /// What the agent first sent to the model: its instructions, tools and prompt.
+    first_request: Arc<OnceLock<String>>,
 }
 
 /// The answer to one request.
@@ -29,42 +29,51 @@ enum Beat {
 }
 
 impl ScriptPlayer {
-    pub(crate) fn new(adapter: &'static dyn Adapter, script: &[Step], workspace: &Path) -> Self {
-        let mut player =
-            Self { adapter, main: VecDeque::new(), subagents: Vec::new(), calls_made: 0 };
-        player.main = player.compose(script, workspace);
+    /// `scripts` has one for each prompt.
+    pub(crate) fn new<'a>(
+        adapter: &'static dyn Adapter,
+        scripts: impl Iterator<Item = &'a [Step]>,
+        scene: &Rehearsal<'_>,
+        first_request: Arc<OnceLock<String>>,
+    ) -> Self {
+        let mut player = Self {
+            adapter,
+            main: VecDeque::new(),
+            subagents: Vec::new(),
+            calls_made: 0,
+            first_request,
+        };
+        player.main = scripts.flat_map(|script| player.compose(script, scene)).collect();
         player
     }
 
-    fn compose(&mut self, script: &[Step], workspace: &Path) -> VecDeque<Beat> {
+    fn compose(&mut self, script: &[Step], scene: &Rehearsal<'_>) -> VecDeque<Beat> {
         let mut beats = VecDeque::new();
         let mut reply = Reply::default();
         for step in script {
-            self.add(step, workspace, &mut reply, &mut beats);
+            self.add(step, scene, &mut reply, &mut beats);
             // A reply without a call would end the conversation, so words wait for the next one.
             if !reply.calls.is_empty() {
                 beats.push_back(Beat::Reply(std::mem::take(&mut reply)));
             }
         }
-        if !reply.text.is_empty() {
-            beats.push_back(Beat::Reply(reply));
-        }
+        beats.push_back(Beat::Reply(if reply.text.is_empty() { nothing_left() } else { reply }));
         beats
     }
 
     fn add(
         &mut self,
         step: &Step,
-        workspace: &Path,
+        scene: &Rehearsal<'_>,
         reply: &mut Reply,
         beats: &mut VecDeque<Beat>,
     ) {
-        let translate = |action| self.adapter.translate(&action, workspace);
-        let (name, args) = match step {
+        let translate = |action| self.adapter.translate(&action, scene);
+        let call = match step {
             Step::Say(text) if reply.text.is_empty() => return reply.text.push_str(text),
             Step::Say(text) => return reply.text.extend(["\n", text]),
             Step::Parallel(steps) => {
-                return steps.iter().for_each(|step| self.add(step, workspace, reply, beats));
+                return steps.iter().for_each(|step| self.add(step, scene, reply, beats));
             }
             Step::HttpError(error) => {
                 let times_left = error.times.map(|times| times.get());
@@ -74,23 +83,26 @@ impl ScriptPlayer {
             Step::Read(path) => translate(Action::Read(path)),
             Step::Write { path, text } => translate(Action::Write { path, text }),
             Step::Skill(name) => translate(Action::Skill(name)),
-            Step::Call { tool, args } => (tool.clone(), Value::Object(args.clone())),
+            Step::Call { tool, args } => ToolCall::new(tool, Value::Object(args.clone())),
+            Step::Mcp { server, tool, args } => translate(Action::Mcp { server, tool, args }),
             Step::Subagent { prompt, script } => {
                 let call = translate(Action::Subagent(prompt));
-                let beats = self.compose(script, workspace);
+                let beats = self.compose(script, scene);
                 self.subagents.push((prompt.trim().to_owned(), beats));
                 call
             }
         };
         self.calls_made += 1;
-        reply.calls.push(ToolCall { id: format!("call_{}", self.calls_made), name, args });
+        reply.calls.push(ToolCall { id: format!("call_{}", self.calls_made), ..call });
     }
 
     fn beats_for(&mut self, request: &Request) -> Option<&mut VecDeque<Beat>> {
-        if request.tools().is_empty() {
+        // An agent asks for titles and the like with no tools on offer.
+        if !request.offers_tools() && self.adapter.profile().abilities.tools {
             return None;
         }
         if !self.adapter.is_subagent(request) {
+            self.first_request.get_or_init(|| request.body.to_string());
             return Some(&mut self.main);
         }
         let said = request.user_texts();
@@ -102,22 +114,29 @@ impl ScriptPlayer {
 
 impl Player for ScriptPlayer {
     fn answer(&mut self, request: &Request) -> Result<Reply, u16> {
-        let mut reply = Reply { text: NOTHING_LEFT.to_owned(), ..Reply::default() };
-        if let Some(beats) = self.beats_for(request) {
-            match beats.pop_front() {
-                Some(Beat::Reply(scripted)) => reply = scripted,
-                Some(Beat::Failure { status, times_left }) => {
-                    if times_left != Some(1) {
-                        beats.push_front(Beat::Failure {
-                            status,
-                            times_left: times_left.map(|times| times - 1),
-                        });
-                    }
-                    return Err(status);
+        let (adapter, mut aside) = (self.adapter, VecDeque::new());
+        let beats = self.beats_for(request).unwrap_or(&mut aside);
+        let mut reply = match beats.pop_front() {
+            Some(Beat::Failure { status, times_left }) => {
+                if times_left != Some(1) {
+                    beats.push_front(Beat::Failure {
+                        status,
+                        times_left: times_left.map(|times| times - 1),
+                    });
                 }
-                None => {}
+                return Err(status);
             }
+            Some(Beat::Reply(reply)) => reply,
+            None => nothing_left(),
+        };
+        if let Some(first) = adapter.interject(request, &mut reply) {
+            beats.push_front(Beat::Reply(std::mem::replace(&mut reply, first)));
         }
         Ok(Reply { tokens: Some(TOKENS), ..reply })
     }
+}
+
+/// Agents take an empty reply for a fault, and ask again.
+fn nothing_left() -> Reply {
+    Reply { text: "(end of script)".to_owned(), ..Reply::default() }
 }

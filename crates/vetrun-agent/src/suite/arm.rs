@@ -1,16 +1,16 @@
 //! An arm: the suite's settings, under the arm's overrides, under the command line's.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
-use indexmap::IndexMap;
 use vetrun_input::{Located, Span, TimeLimit};
-use vetrun_process::{find_program, own_program};
 
-use super::file::{AgentFile, ArmFile, SandboxFile, SuiteFile};
+use super::file::{ArmFile, SandboxFile, SuiteFile};
 use super::load::Loader;
-use super::{Purpose, Skill};
+use super::{Server, Skill, Variables};
 use crate::AgentName;
+use crate::evidence::Kit;
+use crate::trajectory::ToolKind;
 
 const DEFAULT_TIMEOUT: TimeLimit = TimeLimit::seconds(600);
 const DEFAULT_RETRIES: u32 = 2;
@@ -27,11 +27,21 @@ pub(crate) struct Arm {
     pub(crate) timeout: TimeLimit,
     pub(crate) max_turns: Option<u32>,
     pub(crate) skills: Vec<Skill>,
-    pub(crate) env: BTreeMap<String, String>,
+    pub(crate) servers: Vec<Server>,
+    pub(crate) kit: Kit,
+    /// The text of the file.
+    pub(crate) instructions: Option<String>,
+    pub(crate) plugins: Vec<PathBuf>,
+    pub(crate) deny: Vec<ToolKind>,
+    pub(crate) args: Vec<String>,
+    pub(crate) requires: Vec<String>,
+    pub(crate) variables: Variables,
+    /// The file of a login that is kept for vetrun. A scripted arm has none.
+    pub(crate) login: Option<PathBuf>,
     /// Absent when the sandbox is off.
     pub(crate) sandbox: Option<Vec<Reach>>,
-    agent_span: Option<Span>,
-    names_binary: bool,
+    pub(super) agent_span: Option<Span>,
+    pub(super) names_binary: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -81,13 +91,29 @@ impl Loader<'_> {
                 help,
             );
         }
-        declared.into_iter().map(|(name, arm)| self.arm(name, suite, arm)).collect()
+        let mut arms: Vec<Arm> =
+            declared.into_iter().map(|(name, arm)| self.arm(name, suite, arm)).collect();
+        let servers: BTreeSet<String> =
+            arms.iter().flat_map(|arm| &arm.servers).map(|server| server.name.clone()).collect();
+        for Arm { kit, servers: own, .. } in &mut arms {
+            kit.absent_servers = servers
+                .iter()
+                .filter(|name| own.iter().all(|server| server.name != **name))
+                .cloned()
+                .collect();
+        }
+        arms
     }
 
     fn arm(&mut self, name: &Located<String>, suite: &Located<SuiteFile>, arm: &ArmFile) -> Arm {
         macro_rules! setting {
             ($key:ident) => {
                 arm.$key.as_ref().or(suite.$key.as_ref())
+            };
+        }
+        macro_rules! list {
+            ($key:ident) => {
+                setting!($key).map_or(&[][..], Vec::as_slice)
             };
         }
         self.check_name(name);
@@ -101,6 +127,13 @@ impl Loader<'_> {
         let model =
             agent.map_or(Model::Default, |agent| self.model(agent, setting!(model), name.span));
         let agent = agent.unwrap_or(AgentName::Builtin);
+        let skills = self.skills_named(list!(skills));
+        let variables = self.variables(setting!(env), list!(pass_env), list!(secrets));
+        let login = written
+            .and_then(|agent| agent.login.as_ref())
+            .filter(|_| !matches!(model, Model::Scripted(_)));
+        let instructions = setting!(instructions)
+            .and_then(|written| Some((self.existing(written, "file")?, written.span)));
         Arm {
             name: name.value.clone(),
             baseline: arm.baseline,
@@ -111,8 +144,26 @@ impl Loader<'_> {
             retries: *setting!(retries).unwrap_or(&DEFAULT_RETRIES),
             timeout: *setting!(timeout).unwrap_or(&DEFAULT_TIMEOUT),
             max_turns: setting!(max_turns).map(|count| count.get()),
-            skills: self.skills_named(setting!(skills).map_or(&[], Vec::as_slice)),
-            env: setting!(env).map(|env| self.env(env)).unwrap_or_default(),
+            kit: Kit {
+                skills: skills.iter().map(|skill| skill.name.clone()).collect(),
+                absent_servers: Vec::new(),
+            },
+            skills,
+            servers: setting!(mcp)
+                .into_iter()
+                .flatten()
+                .filter_map(|(name, file)| self.server(name, file, &variables))
+                .collect(),
+            instructions: instructions.and_then(|(path, span)| self.reader.text(&path, Some(span))),
+            plugins: list!(plugins)
+                .iter()
+                .filter_map(|plugin| self.existing(plugin, "plugin"))
+                .collect(),
+            deny: list!(deny).to_vec(),
+            args: list!(args).to_vec(),
+            requires: list!(requires).to_vec(),
+            variables,
+            login: login.and_then(|login| self.login(agent, login)),
             sandbox: setting!(sandbox).map_or(Some(Vec::new()), |sandbox| self.sandbox(sandbox)),
             agent_span: written.map(|agent| agent.span),
             names_binary: written.is_some_and(|agent| agent.binary.is_some()),
@@ -130,7 +181,7 @@ impl Loader<'_> {
         let (first, rest) =
             name.split_once(':').map_or((name, ""), |(first, rest)| (first, rest.trim()));
         if first.eq_ignore_ascii_case("scripted") {
-            let usual = agent.adapter().profile().scripted_model;
+            let usual = agent.profile().scripted_model;
             return Model::Scripted(if rest.is_empty() { usual } else { rest }.to_owned());
         }
         // A slip here would send a rehearsal to a real provider.
@@ -150,66 +201,6 @@ impl Loader<'_> {
             );
         }
         if name.is_empty() { Model::Default } else { Model::Named(name.to_owned()) }
-    }
-
-    fn program(&mut self, agent: AgentName, written: Option<&AgentFile>) -> Option<PathBuf> {
-        let search_path = std::env::var_os("PATH").unwrap_or_default();
-        let Some(binary) = written.and_then(|agent| agent.binary.as_ref()) else {
-            return match agent {
-                AgentName::Builtin => own_program().ok(),
-                _ => find_program(Path::new(agent.name()), &search_path),
-            };
-        };
-        let beside_suite =
-            find_program(&Path::new(".").join(self.reader.resolve(binary)), &search_path);
-        let found = beside_suite.or_else(|| {
-            find_program(Path::new(&binary.value), &search_path).filter(|_| !binary.contains('/'))
-        });
-        if found.is_none()
-            && self.existing(binary, "program").is_some()
-            && self.purpose != Purpose::Grade
-        {
-            self.reader.error(
-                binary.span,
-                format!("`{binary}` is not an executable file"),
-                "try `chmod +x` on it",
-            );
-        }
-        found
-    }
-
-    pub(super) fn require_programs(&mut self, arms: &[Arm]) {
-        for arm in arms.iter().filter(|arm| arm.program.is_none() && !arm.names_binary) {
-            let cause = format!("`{}` is not on the PATH", arm.agent);
-            let install = arm.agent.adapter().profile().install.unwrap_or_default();
-            let help = format!(
-                "install it with `{install}`, or write `agent: {{name: {}, binary: …}}`",
-                arm.agent
-            );
-            match self.purpose {
-                Purpose::Run => self.reader.error(arm.agent_span, cause, help),
-                Purpose::Check => self.reader.warn(arm.agent_span, cause, help),
-                Purpose::Grade => {}
-            }
-        }
-    }
-
-    fn env(
-        &mut self,
-        written: &IndexMap<Located<String>, Located<String>>,
-    ) -> BTreeMap<String, String> {
-        for (name, value) in written {
-            if name.is_empty() || name.contains(['=', '\0']) || value.contains('\0') {
-                self.reader.error(name.span, "this cannot be a variable", "write `NAME: value`");
-            } else if ["HOME", "TMPDIR"].contains(&name.as_str()) {
-                self.reader.error(
-                    name.span,
-                    format!("each attempt gets a {name} of its own"),
-                    "remove this",
-                );
-            }
-        }
-        written.iter().map(|(name, value)| (name.value.clone(), value.value.clone())).collect()
     }
 
     fn sandbox(&mut self, sandbox: &SandboxFile) -> Option<Vec<Reach>> {

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use vetrun_engine::Gate;
 use vetrun_input::{Located, Span, suggest};
 
-use super::file::CaseFile;
+use super::file::{CaseFile, Prompt};
 use super::load::Loader;
+use super::trigger::Trigger;
 use super::{Arm, Purpose};
 use crate::check::Check;
 use crate::script::Step;
@@ -19,19 +20,38 @@ pub(crate) struct Case {
     pub(crate) files: Option<PathBuf>,
     pub(crate) checks: Vec<Located<Check>>,
     pub(crate) script: Option<Vec<Step>>,
+    pub(crate) follow_ups: Vec<Prompt>,
+    pub(crate) trigger: Option<Trigger>,
     span: Span,
+}
+
+impl Case {
+    pub(crate) fn prompts(&self) -> impl Iterator<Item = &str> {
+        [self.prompt.as_str()]
+            .into_iter()
+            .chain(self.follow_ups.iter().map(|next| next.prompt.as_str()))
+    }
+
+    /// One for each prompt.
+    pub(crate) fn scripts(&self) -> impl Iterator<Item = &[Step]> {
+        let scripts =
+            [&self.script].into_iter().chain(self.follow_ups.iter().map(|next| &next.script));
+        scripts.map(|script| script.as_deref().unwrap_or_default())
+    }
+
+    pub(super) fn runs_on(&self, arm: &Arm) -> bool {
+        self.trigger.as_ref().is_none_or(|trigger| arm.kit.skills.contains(&trigger.skill))
+    }
 }
 
 impl Loader<'_> {
     pub(super) fn cases(
         &mut self,
-        suite: Span,
-        written: Option<Located<Vec<Located<CaseFile>>>>,
+        span: Span,
+        written: Vec<Located<CaseFile>>,
         arms: &[Arm],
         gate: Gate,
     ) -> Vec<Case> {
-        let (span, written) =
-            written.map_or((suite, Vec::new()), |cases| (cases.span, cases.value));
         if written.is_empty() {
             self.reader.missing(
                 span,
@@ -91,6 +111,8 @@ impl Loader<'_> {
             files,
             checks: case.checks,
             script: case.script,
+            follow_ups: case.follow_ups.into_iter().map(|next| next.0).collect(),
+            trigger: case.trigger,
             span,
         }
     }
@@ -123,8 +145,9 @@ impl Loader<'_> {
             );
         }
         let is_unchecked = |arm: &&Arm| {
-            let skills: Vec<String> = arm.skills.iter().map(|skill| skill.name.clone()).collect();
-            !arm.baseline && !case.checks.iter().any(|check| check.applies_with(&skills))
+            !arm.baseline
+                && case.runs_on(arm)
+                && !case.checks.iter().any(|check| check.applies_with(&arm.kit))
         };
         if let Some(arm) =
             arms.iter().find(is_unchecked).filter(|_| self.skills.values().all(Option::is_some))
@@ -136,7 +159,7 @@ impl Loader<'_> {
             self.reader.missing(
                 case.span,
                 cause,
-                "add a check that names no skill, or make that arm a `baseline`",
+                "add a check that names no skill or server, or make that arm a `baseline`",
             );
         }
     }

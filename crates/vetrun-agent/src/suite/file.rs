@@ -6,9 +6,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use vetrun_input::{Count, Fraction, Located, Shorthand, ShorthandFor, TimeLimit};
 
+use super::server::ServerFile;
+use super::trigger::{Trigger, TriggerFile};
 use crate::AgentName;
 use crate::check::Check;
 use crate::script::Step;
+use crate::trajectory::ToolKind;
 
 /// Declares a struct with the keys that a suite sets and an arm overrides. `serde(flatten)` would
 /// do the same, but loses positions and unknown keys.
@@ -32,6 +35,22 @@ macro_rules! with_settings {
             pub(super) retries: Option<u32>,
             /// Folders that each hold a `SKILL.md`.
             pub(super) skills: Option<Vec<Located<String>>>,
+            /// MCP servers, by name.
+            pub(super) mcp: Option<IndexMap<Located<String>, ServerFile>>,
+            /// A file of standing instructions, given to each agent as its own CLAUDE.md or AGENTS.md.
+            pub(super) instructions: Option<Located<String>>,
+            /// Folders that each hold a plugin, in the agent's own format.
+            pub(super) plugins: Option<Vec<Located<String>>>,
+            /// Kinds of tool that the agent may not use.
+            pub(super) deny: Option<Vec<ToolKind>>,
+            /// More arguments for the agent's program.
+            pub(super) args: Option<Vec<String>>,
+            /// Shell commands that must succeed in the sandbox before anything is spent.
+            pub(super) requires: Option<Vec<String>>,
+            /// Names of your variables to hand through, if they are set.
+            pub(super) pass_env: Option<Vec<Located<String>>>,
+            /// The same, for variables that must be set, and are masked in all that is stored.
+            pub(super) secrets: Option<Vec<Located<String>>>,
             /// Variables for the agent. It inherits none.
             pub(super) env: Option<IndexMap<Located<String>, Located<String>>>,
             /// More paths to allow, or `false` for no sandbox.
@@ -51,8 +70,9 @@ with_settings! {
         /// Configurations to compare, by name. Each overrides the suite's keys.
         pub(super) arms: Option<IndexMap<Located<String>, ArmFile>>,
         /// The things to try.
-        #[schemars(required)]
         pub(super) cases: Option<Located<Vec<Located<CaseFile>>>>,
+        /// Prompts that should and should not bring a skill in, by the skill's name.
+        pub(super) triggers: Option<IndexMap<Located<String>, TriggerFile>>,
         /// The rule that each arm must meet. By default, every trial must pass.
         pub(super) gate: Option<Shorthand<GateFile>>,
     }
@@ -74,13 +94,15 @@ pub(super) struct AgentFile {
     pub(super) name: AgentName,
     /// The program to run in place of the one on the PATH.
     pub(super) binary: Option<Located<String>>,
+    /// A folder that was the HOME for a sign-in, and is used by vetrun alone.
+    pub(super) login: Option<Located<String>>,
 }
 
 impl ShorthandFor for AgentFile {
     type Short = AgentName;
 
     fn expand(name: AgentName) -> Self {
-        Self { name, binary: None }
+        Self { name, binary: None, login: None }
     }
 }
 
@@ -121,6 +143,27 @@ pub(super) struct CaseFile {
     pub(super) checks: Vec<Located<Check>>,
     /// What the scripted model does.
     pub(super) script: Option<Vec<Step>>,
+    /// Further prompts, each given once the one before is answered.
+    #[serde(default)]
+    pub(super) follow_ups: Vec<Shorthand<Prompt>>,
+    #[serde(skip)]
+    pub(super) trigger: Option<Trigger>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Prompt {
+    pub(crate) prompt: String,
+    /// What the scripted model does after this prompt.
+    pub(crate) script: Option<Vec<Step>>,
+}
+
+impl ShorthandFor for Prompt {
+    type Short = String;
+
+    fn expand(prompt: String) -> Self {
+        Self { prompt, script: None }
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]

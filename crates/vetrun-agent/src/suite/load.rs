@@ -48,16 +48,31 @@ pub(super) fn load(
     }
     let gate = loader.gate(file.gate.as_deref());
     let arms = loader.arms(&file);
-    let cases = loader.cases(file.span, file.value.cases, &arms, gate);
+    let (span, mut cases) =
+        file.value.cases.map_or((file.span, Vec::new()), |cases| (cases.span, cases.value));
+    cases.extend(
+        file.value
+            .triggers
+            .into_iter()
+            .flatten()
+            .flat_map(|(skill, prompts)| prompts.cases(&skill)),
+    );
+    let cases = loader.cases(span, cases, &arms, gate);
     let arms = loader.select("arm", arms, |arm| &arm.name, &request.arms);
     let cases = loader.select("case", cases, |case| &case.id, &request.cases);
-    loader.require_programs(&arms);
+    loader.require_abilities(&arms, &cases);
     loader.require_scripts(&cases, &arms);
 
     let Loader { mut reader, hidden, .. } = loader;
     let suite = Suite { path: path.to_owned(), request, arms, cases, gate, hidden };
     let (.., trials) = suite.size();
-    if trials > MAX_TRIALS {
+    if trials == 0 && !suite.cases.is_empty() && !suite.arms.is_empty() {
+        reader.error(
+            None,
+            "no arm that is selected has the skill of these triggers",
+            "select one that has",
+        );
+    } else if trials > MAX_TRIALS {
         reader.error(
             None,
             format!("{trials} trials are over the limit of {MAX_TRIALS}"),

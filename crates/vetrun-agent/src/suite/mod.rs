@@ -4,7 +4,11 @@ mod arm;
 mod case;
 mod file;
 mod load;
+mod program;
+mod server;
 mod skill;
+mod trigger;
+mod variables;
 
 use std::path::{Path, PathBuf};
 
@@ -15,7 +19,9 @@ use vetrun_input::{Glob, Problems};
 use crate::AgentName;
 pub(crate) use arm::{Arm, Model};
 pub(crate) use case::Case;
+pub(crate) use server::{Server, Transport};
 pub(crate) use skill::{Skill, front_matter};
+pub(crate) use variables::Variables;
 
 /// The name under which a suite is found in a folder.
 const FILE_NAMES: [&str; 2] = ["vetrun.yaml", "vetrun.yml"];
@@ -87,8 +93,15 @@ impl Suite {
 
     /// The numbers of cases, arms and trials.
     pub fn size(&self) -> (usize, usize, u64) {
-        let trials_a_case: u64 = self.arms.iter().map(|arm| u64::from(arm.trials)).sum();
-        (self.cases.len(), self.arms.len(), trials_a_case.saturating_mul(self.cases.len() as u64))
+        let trials = self.cells().map(|(_, arm)| u64::from(self.arms[arm].trials)).sum();
+        (self.cases.len(), self.arms.len(), trials)
+    }
+
+    /// Each case with each arm that runs it, by index. A trigger needs an arm that has its skill.
+    pub(crate) fn cells(&self) -> impl Iterator<Item = (usize, usize)> {
+        let pairs =
+            (0..self.cases.len()).flat_map(|case| (0..self.arms.len()).map(move |arm| (case, arm)));
+        pairs.filter(|(case, arm)| self.cases[*case].runs_on(&self.arms[*arm]))
     }
 }
 

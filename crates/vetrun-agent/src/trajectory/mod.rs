@@ -30,6 +30,13 @@ pub struct Trajectory {
     pub blind_spots: Vec<String>,
 }
 
+impl Trajectory {
+    /// How many replies the main agent got.
+    pub fn main_turns(&self) -> usize {
+        self.turns.iter().filter(|turn| turn.parent.is_none()).count()
+    }
+}
+
 /// What the agent said of itself when it started.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

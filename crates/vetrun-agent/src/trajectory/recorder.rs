@@ -13,17 +13,20 @@ pub(crate) struct Recorder {
     /// The time of the event that is being read.
     pub(crate) now_ms: u64,
     profile: &'static Profile,
+    /// The names of the arm's MCP servers.
+    servers: Vec<String>,
     turn_by_id: HashMap<String, usize>,
     call_by_id: HashMap<String, usize>,
     unreadable_lines: usize,
 }
 
 impl Recorder {
-    pub(crate) fn new(profile: &'static Profile) -> Self {
+    pub(crate) fn new(profile: &'static Profile, servers: Vec<String>) -> Self {
         Self {
             trajectory: Trajectory::default(),
             now_ms: 0,
             profile,
+            servers,
             turn_by_id: HashMap::new(),
             call_by_id: HashMap::new(),
             unreadable_lines: 0,
@@ -89,6 +92,20 @@ impl Recorder {
         });
     }
 
+    /// `mcp__server__tool` for a name that an agent joined from a server's, `separator` and a tool's.
+    pub(crate) fn mcp_name(&self, joined: &str, separator: &str) -> Option<String> {
+        let splits = self.servers.iter().filter_map(|server| {
+            Some((server, joined.strip_prefix(server)?.strip_prefix(separator)?))
+        });
+        splits
+            .max_by_key(|(server, _)| server.len())
+            .map(|(server, tool)| format!("mcp__{server}__{tool}"))
+    }
+
+    pub(crate) fn has_loaded(&self, skill: &str) -> bool {
+        self.trajectory.calls.iter().any(|call| loads(call, skill))
+    }
+
     pub(crate) fn call_with_id(&mut self, id: &str) -> Option<&mut Call> {
         self.trajectory.calls.get_mut(*self.call_by_id.get(id)?)
     }
@@ -125,11 +142,13 @@ impl Recorder {
     }
 
     /// `skills` are the names of those installed.
-    pub(crate) fn finish(mut self, prompt: &str, skills: &[&str]) -> Trajectory {
+    pub(crate) fn finish(mut self, prompts: &[&str], skills: &[&str]) -> Trajectory {
         if self.unreadable_lines > 0 {
             self.blind_spot("the stream has a line that could not be read");
         }
         let mut trajectory = self.trajectory;
+        // Calls that were recovered from a log were added last.
+        trajectory.calls.sort_by_key(|call| call.turn);
         let last_message = trajectory
             .turns
             .iter()
@@ -141,7 +160,7 @@ impl Recorder {
             trajectory.answer = text.to_owned();
         }
         let is_used = |skill: &&str| {
-            self.profile.prompt_names_skill(prompt, skill)
+            prompts.iter().any(|prompt| self.profile.prompt_names_skill(prompt, skill))
                 || trajectory.calls.iter().any(|call| loads(call, skill))
         };
         trajectory.skills_used =

@@ -9,6 +9,7 @@ use crate::{AttemptId, Fault, Outcome, Plan, Remedy, Rubric, Standing, Trial, Tr
 
 const FIRST_BACKOFF: Duration = Duration::from_secs(1);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
+const LONGEST_WAIT: Duration = Duration::from_secs(600);
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Task {
@@ -85,12 +86,22 @@ impl<'a> Agenda<'a> {
 
     /// How long to wait before another attempt, or `None` if there is to be none. The wait doubles,
     /// and is drawn from its upper half so that lanes do not all come back at once.
-    pub(super) fn backoff(&self, trial: Trial, retry: u32, fault: &Fault) -> Option<Duration> {
-        let allowed = self.course.as_ref()?.plan.cells[trial.cell].retries;
-        let longest =
-            FIRST_BACKOFF.saturating_mul(2_u32.saturating_pow(retry)).min(LONGEST_BACKOFF);
-        (fault.remedy == Remedy::Retry && retry < allowed)
-            .then(|| longest.mul_f64(0.5 + fastrand::f64() / 2.0))
+    pub(super) fn backoff(
+        &self,
+        trial: Trial,
+        retry: u32,
+        fault: &Fault,
+        waits: bool,
+    ) -> Option<Duration> {
+        let longest = match fault.remedy {
+            Remedy::Retry if retry < self.course.as_ref()?.plan.cells[trial.cell].retries => {
+                LONGEST_BACKOFF
+            }
+            Remedy::Wait if waits => LONGEST_WAIT,
+            _ => return None,
+        };
+        let wait = FIRST_BACKOFF.saturating_mul(2_u32.saturating_pow(retry)).min(longest);
+        Some(wait.mul_f64(0.5 + fastrand::f64() / 2.0))
     }
 }
 

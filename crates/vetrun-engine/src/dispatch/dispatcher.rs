@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::agenda::{Agenda, Task};
 use super::worker::{Crew, Message};
 use super::{Event, Session};
-use crate::{AttemptId, AttemptRecord, CheckResult, Ending, Error, Kind, Outcome, Remedy, Trial};
+use crate::{AttemptId, AttemptRecord, CheckResult, Ending, Error, Kind, Outcome, Trial};
 
 /// A write waits at most this long for its commit. One commit for many saves the disk's syncs.
 const COMMIT_INTERVAL: Duration = Duration::from_millis(80);
@@ -157,14 +157,15 @@ impl Dispatcher<'_, '_, '_> {
                 self.settle(trial, Outcome::Failed, Some(record), vec![limit])
             }
             Ending::Errored(fault) => {
-                if let (Some(delay), None) = (self.agenda.backoff(trial, retry, &fault), &self.stop)
+                if let (Some(delay), None) =
+                    (self.agenda.backoff(trial, retry, &fault, self.session.waits), &self.stop)
                 {
                     self.unannounced.push(Event::Retrying { trial, fault, delay });
                     let then = Task::Attempt { trial, retry: retry + 1 };
                     return LaneState::BackingOff { until: Instant::now() + delay, then };
                 }
                 self.settle(trial, Outcome::Errored, Some(record), Vec::new());
-                if fault.remedy == Remedy::StopRun && self.stop.is_none() {
+                if fault.remedy.stops_run() && self.stop.is_none() {
                     self.stop = Some(Stop::Fault);
                     self.unannounced.push(Event::Stopping(fault));
                 }

@@ -21,6 +21,8 @@ pub struct Session<'a> {
     pub writer: &'a mut RunWriter,
     pub grader: &'a dyn Grader,
     pub jobs: usize,
+    /// Whether to wait out a fault that passes with time, however long that takes.
+    pub waits: bool,
     pub secrets: &'a Secrets,
     pub interrupt: &'a Interrupt,
     pub observer: &'a mut dyn FnMut(Event),

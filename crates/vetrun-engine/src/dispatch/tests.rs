@@ -84,6 +84,7 @@ impl Fixture {
             writer: &mut self.writer,
             grader: &grader,
             jobs: 4,
+            waits: false,
             secrets: &Secrets::default(),
             interrupt: &Interrupt::new().unwrap(),
             observer: &mut drop,

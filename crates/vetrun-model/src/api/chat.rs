@@ -38,6 +38,7 @@ pub(crate) fn read_response(response: &Value) -> Option<(Reply, Message)> {
             id: call["id"].as_str()?.to_owned(),
             name: call["function"]["name"].as_str()?.to_owned(),
             args: parsed.unwrap_or_else(|| arguments.clone()),
+            namespace: None,
         })
     };
     let usage = &response["usage"];

@@ -34,7 +34,7 @@ pub(crate) fn read_response(response: &Value) -> Option<(Reply, Message)> {
     let of_type = |kind: &'static str| items(content).filter(move |block| block["type"] == kind);
     let call = |block: &Value| {
         let (id, name) = (block["id"].as_str()?.to_owned(), block["name"].as_str()?.to_owned());
-        Some(ToolCall { id, name, args: block["input"].clone() })
+        Some(ToolCall { id, name, args: block["input"].clone(), namespace: None })
     };
     let reply = Reply {
         text: of_type("text").filter_map(|block| block["text"].as_str()).collect(),

@@ -1,7 +1,9 @@
 //! The vendors' formats, a module each.
 
 pub(crate) mod chat;
+pub(crate) mod gemini;
 pub(crate) mod messages;
+pub(crate) mod responses;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -1,7 +1,7 @@
 //! `vetrun grade`.
 
 use vetrun_agent::{Purpose, Suite, SuiteGrader};
-use vetrun_engine::{RunWriter, Secrets, Store};
+use vetrun_engine::{RunWriter, Store};
 use vetrun_process::{Interrupt, Supervisor};
 
 use super::session;
@@ -29,7 +29,7 @@ pub(super) fn grade(args: &GradeArgs, store: &Store) -> Result<Exit, Failure> {
             "the prompt of `{case}` has changed, and its evidence answers the old one"
         ));
     }
-    session::hold(writer, &grader, &Secrets::default(), &supervisor, &args.session, |session| {
+    session::hold(writer, &grader, &suite.secrets()?, &supervisor, &args.session, |session| {
         session.regrade(grader.rubric())
     })?;
     if supervisor.interrupt().is_raised() {

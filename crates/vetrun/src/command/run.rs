@@ -36,15 +36,16 @@ pub(super) fn run(args: &RunArgs, store: &Store) -> Result<Exit, Failure> {
     }
     let runner = runner?;
     let (plan, secrets) =
-        (runner.plan(seed.unwrap_or_else(|| fastrand::u32(..).into())), runner.secrets()?);
+        (runner.plan(seed.unwrap_or_else(|| fastrand::u32(..).into())), runner.secrets());
     let grader = SuiteGrader::new(&suite, &plan, &supervisor)?;
     let writer = match resumed {
         Some(writer) => unchanged(writer, &plan)?,
-        None => RunWriter::create(store, &plan, &grader.rubric(), runner.inputs(), &secrets)?,
+        None => RunWriter::create(store, &plan, &grader.rubric(), runner.inputs(), secrets)?,
     };
 
     let file = writer.run().path.clone();
-    let worked = session::hold(writer, &grader, &secrets, &supervisor, &args.session, |session| {
+    let worked = session::hold(writer, &grader, secrets, &supervisor, &args.session, |session| {
+        session.waits = args.wait_for_quota;
         session.run(&runner, &plan, grader.rubric())
     });
     let how_to_resume =

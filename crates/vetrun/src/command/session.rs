@@ -27,6 +27,7 @@ pub(super) fn hold(
         writer: &mut writer,
         grader,
         jobs: args.jobs.get(),
+        waits: false,
         secrets,
         interrupt: supervisor.interrupt(),
         observer: &mut |event| progress.observe(event),

@@ -9,13 +9,7 @@ use crate::support::{Project, Ran, assert_valid, signal, wait_until};
 use crate::{contract, with_pinned_agents};
 
 fn scripted(settings: &str, checks: &str, script: &str) -> Project {
-    let project = with_pinned_agents(Project::new());
-    let case = format!("{{id: a, prompt: Go., checks: [{checks}], script: [{script}]}}");
-    project.write(
-        "vetrun.yaml",
-        format!("agent: claude\nmodel: scripted\nretries: 0\n{settings}\ncases: [{case}]"),
-    );
-    project
+    crate::scripted("claude", settings, checks, script)
 }
 
 #[test]

@@ -1,17 +1,8 @@
 //! Streams recorded from the real Claude Code, replayed through the binary with their exit status.
 
-use std::fs;
+use crate::streams::{Expected, PELICAN, assert_reads};
 
-use serde_json::{Value, json};
-
-use crate::support::{Project, assert_valid};
-use crate::{contract, given};
-
-const PELICAN: &str = "The secret word is pelican.";
-
-/// Each stream's outcome; its calls as `turn name status`, `<` for a sub-agent's; its answer; and
-/// how many replies its tokens add up to.
-const EXPECTED: &[(&str, &str, &str, &str, Option<u64>)] = &[
+const EXPECTED: &[Expected] = &[
     ("a-read", "passed", "0 Read succeeded", PELICAN, Some(2)),
     ("b-parallel", "passed", "0 Read succeeded, 0 Read failed", PELICAN, Some(2)),
     (
@@ -68,46 +59,7 @@ const EXPECTED: &[(&str, &str, &str, &str, Option<u64>)] = &[
     ("r-budget", "failed", "0 Bash succeeded, 1 Bash unfinished", "", Some(2)),
 ];
 
-fn describe(call: &Value) -> String {
-    let exit_code = call["exit_code"].as_i64().map(|code| format!(" {code}")).unwrap_or_default();
-    let parent = call["parent"].as_str().map(|id| format!(" <{id}")).unwrap_or_default();
-    format!("{} {} {}{exit_code}{parent}", call["turn"], call["name"], call["status"])
-        .replace('"', "")
-}
-
 #[test]
 fn every_recorded_stream_reads_right() {
-    let folder = given("INTEROP_CORPUS").join("agent-streams/claude");
-    let recorded = fs::read_dir(&folder)
-        .unwrap()
-        .filter(|file| file.as_ref().unwrap().path().extension().unwrap() == "jsonl");
-    assert_eq!(recorded.count(), EXPECTED.len(), "a stream has no expectation");
-    let schema = contract("trajectory-view.schema.json");
-
-    for (name, outcome, calls, answer, replies) in EXPECTED {
-        let meta: Value =
-            serde_json::from_slice(&fs::read(folder.join(format!("{name}.meta.json"))).unwrap())
-                .unwrap();
-        let ending = match meta["exit"].as_i64().unwrap() {
-            code @ 0.. => format!("exit {code}"),
-            signal => format!("kill {signal} $$"),
-        };
-        let prompt = json!(format!("cat '{}/{name}.jsonl'; {ending}", folder.display()));
-        let case = format!("cases: [{{id: a, prompt: {prompt}, checks: [not_called: web]}}]");
-        let project = Project::with_stand_in(&format!(
-            "sandbox: {{read: [{}], write: [../shared]}}\n{case}",
-            json!(folder)
-        ));
-        project.vetrun("run");
-        assert_eq!(project.outcomes(), [format!("a/1 {outcome}")], "{name}");
-
-        let trajectory = project.trajectory("a");
-        let read: Vec<String> =
-            trajectory["calls"].as_array().unwrap().iter().map(describe).collect();
-        assert_eq!((&*read.join(", "), &trajectory["answer"]), (*calls, &json!(answer)), "{name}");
-        let tokens = replies.map(|n| json!({"uncached": 300 * n, "cache_read": 600 * n, "cache_write": 100 * n, "output": 50 * n}));
-        assert_eq!(trajectory["tokens"], json!(tokens), "{name}");
-        assert_eq!(trajectory["blind_spots"], json!([]), "{name}");
-        assert_valid(&schema, &project.vetrun("export --format trajectory-view").json());
-    }
+    assert_reads("claude", [300, 600, 100, 50], EXPECTED);
 }

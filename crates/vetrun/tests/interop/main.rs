@@ -5,6 +5,12 @@
 
 mod claude;
 mod claude_streams;
+mod codex;
+mod copilot;
+mod every_agent;
+mod gemini;
+mod opencode;
+mod streams;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -25,4 +31,17 @@ fn contract(name: &str) -> String {
 /// The pinned programs are alone on the PATH, so that no other install of an agent can be found.
 fn with_pinned_agents(project: Project) -> Project {
     project.env("PATH", given("INTEROP_PATH"))
+}
+
+/// A suite of one case, `a`, for a pinned agent on the scripted model.
+fn scripted(agent: &str, settings: &str, checks: &str, script: &str) -> Project {
+    let project = with_pinned_agents(Project::new());
+    let case = format!("{{id: a, prompt: Go., checks: [{checks}], script: [{script}]}}");
+    project.write(
+        "vetrun.yaml",
+        format!(
+            "agent: {agent}\nmodel: scripted\nretries: 0\ntimeout: 3m\n{settings}\ncases: [{case}]"
+        ),
+    );
+    project
 }

@@ -5,11 +5,12 @@ mod stream;
 mod tests;
 
 use std::io;
-use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Adapter, Invocation, Launch, NO_KEY, Profile, Provider};
+use vetrun_model::ToolCall;
+
+use super::{Abilities, Adapter, Invocation, Launch, NO_KEY, Profile, Provider, Reader, Rehearsal};
 use crate::script::Action;
 use crate::trajectory::{Recorder, ToolKind};
 
@@ -17,7 +18,8 @@ pub(super) struct Claude;
 
 static PROFILE: Profile = Profile {
     name: "claude",
-    install: Some("npm install -g @anthropic-ai/claude-code"),
+    package: Some(("@anthropic-ai/claude-code", "2.1.358")),
+    instructions_file: ".claude/CLAUDE.md",
     skills_folder: ".claude/skills",
     skill_sigil: Some('/'),
     tools: &[
@@ -39,10 +41,47 @@ static PROFILE: Profile = Profile {
         ("Workflow", ToolKind::Subagent),
     ],
     aliases: &[("Task", "Agent")],
-    credentials: &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"],
-    endpoint_settings: &["ANTHROPIC_BASE_URL"],
+    credentials: &[
+        "ANTHROPIC_API_KEY",
+        "ANTHROPIC_AUTH_TOKEN",
+        "CLAUDE_CODE_OAUTH_TOKEN",
+        "AWS_ACCESS_KEY_ID",
+        "AWS_SECRET_ACCESS_KEY",
+        "AWS_SESSION_TOKEN",
+        "AWS_BEARER_TOKEN_BEDROCK",
+        "ANTHROPIC_FOUNDRY_API_KEY",
+    ],
+    endpoint_settings: &[
+        "ANTHROPIC_BASE_URL",
+        "CLAUDE_CODE_USE_BEDROCK",
+        "ANTHROPIC_BEDROCK_BASE_URL",
+        "AWS_REGION",
+        "AWS_ROLE_ARN",
+        "AWS_WEB_IDENTITY_TOKEN_FILE",
+        "CLAUDE_CODE_USE_VERTEX",
+        "ANTHROPIC_VERTEX_PROJECT_ID",
+        "ANTHROPIC_VERTEX_BASE_URL",
+        "CLOUD_ML_REGION",
+        "GOOGLE_APPLICATION_CREDENTIALS",
+        "CLAUDE_CODE_USE_FOUNDRY",
+        "ANTHROPIC_FOUNDRY_RESOURCE",
+        "ANTHROPIC_FOUNDRY_BASE_URL",
+    ],
+    subscription_tokens: &["CLAUDE_CODE_OAUTH_TOKEN"],
     scripted_model: "claude-sonnet-4-6",
+    abilities: Abilities {
+        tools: true,
+        subagents: true,
+        plugins: true,
+        reports_cost: true,
+        deniable: &ToolKind::ALL,
+    },
+    ..Profile::BARE
 };
+
+/// A cloud's credentials reach much more than a model, so they go only with the switch for it.
+const CLOUDS: [(&str, &str); 2] =
+    [("AWS_", "CLAUDE_CODE_USE_BEDROCK"), ("GOOGLE_", "CLAUDE_CODE_USE_VERTEX")];
 
 /// Skipping permissions is refused to root, as in most CI containers. Naming the tools works for all.
 const ALLOWED_TOOLS: &str =
@@ -54,9 +93,24 @@ impl Adapter for Claude {
     }
 
     fn launch(&self, launch: &Launch<'_>) -> io::Result<Invocation> {
-        let mut start = Invocation { stdin: launch.prompt.into(), ..Invocation::default() };
+        let mut start = Invocation::with_prompt(launch.prompt);
         start.args(["-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config"]);
-        start.args(["--permission-mode", "dontAsk", "--allowedTools", ALLOWED_TOOLS]);
+        permit(launch, &mut start);
+        if !launch.servers.is_empty() {
+            let servers = launch.servers.iter().map(|server| {
+                (&server.name, json!({"command": server.command, "args": server.args}))
+            });
+            start.args([
+                "--mcp-config".to_owned(),
+                json!({"mcpServers": Value::from_iter(servers)}).to_string(),
+            ]);
+        }
+        for plugin in launch.plugins {
+            start.args(["--plugin-dir".as_ref(), plugin.as_os_str()]);
+        }
+        if let Some(session) = launch.resume {
+            start.args(["--resume", session]);
+        }
         if let Some(model) = launch.arm.model_name() {
             start.args(["--model", model]);
         }
@@ -81,34 +135,63 @@ impl Adapter for Claude {
                 start.set("CLAUDE_CODE_MAX_RETRIES", "2");
             }
             Provider::Real(sign_in) => {
-                sign_in.iter().for_each(|(name, value)| start.set(name, value))
+                let is_wanted = |name: &str| {
+                    CLOUDS.iter().all(|(prefix, switch)| {
+                        !name.starts_with(prefix) || sign_in.contains_key(*switch)
+                    })
+                };
+                sign_in
+                    .iter()
+                    .filter(|(name, _)| is_wanted(name))
+                    .for_each(|(name, value)| start.set(name, value));
             }
         }
+        start.args(&launch.arm.args);
         Ok(start)
     }
 
-    fn read(&self, event: Value, recorder: &mut Recorder) {
-        stream::read(event, recorder);
+    fn reader(&self) -> Box<dyn Reader> {
+        Box::new(Self)
     }
 
-    fn translate(&self, action: &Action, workspace: &Path) -> (String, Value) {
-        let absolute = |path| workspace.join(path).to_string_lossy().into_owned();
-        let (tool, args) = match action {
-            Action::Shell(command) => ("Bash", json!({"command": command})),
-            Action::Read(path) => ("Read", json!({"file_path": absolute(path)})),
+    fn translate(&self, action: &Action<'_>, scene: &Rehearsal<'_>) -> ToolCall {
+        match action {
+            Action::Shell(command) => ToolCall::new("Bash", json!({"command": command})),
+            Action::Read(path) => ToolCall::new("Read", json!({"file_path": scene.absolute(path)})),
             Action::Write { path, text } => {
-                ("Write", json!({"file_path": absolute(path), "content": text}))
+                ToolCall::new("Write", json!({"file_path": scene.absolute(path), "content": text}))
             }
-            Action::Skill(name) => ("Skill", json!({"skill": name})),
-            Action::Subagent(prompt) => (
+            Action::Skill(name) => ToolCall::new("Skill", json!({"skill": name})),
+            Action::Mcp { server, tool, args } => {
+                ToolCall::new(&format!("mcp__{server}__{tool}"), json!(args))
+            }
+            Action::Subagent(prompt) => ToolCall::new(
                 "Agent",
                 json!({"description": "Sub-task", "prompt": prompt, "subagent_type": "general-purpose", "run_in_background": false}),
             ),
-        };
-        (tool.to_owned(), args)
+        }
     }
 
     fn is_subagent(&self, request: &vetrun_model::Request) -> bool {
         request.header("x-claude-code-agent-id").is_some()
+    }
+}
+
+/// Its stdout shows every call, so its logs are not read.
+impl Reader for Claude {
+    fn event(&mut self, event: Value, recorder: &mut Recorder) {
+        stream::read(event, recorder);
+    }
+}
+
+fn permit(launch: &Launch<'_>, start: &mut Invocation) {
+    let servers = launch.servers.iter().map(|server| format!("mcp__{}", server.name));
+    let (mut allowed, mut denied) = (vec![ALLOWED_TOOLS.to_owned()], Vec::new());
+    denied.extend(PROFILE.tools_of(&launch.arm.deny).into_iter().map(str::to_owned));
+    if launch.arm.deny.contains(&ToolKind::Mcp) { &mut denied } else { &mut allowed }
+        .extend(servers);
+    start.args(["--permission-mode", "dontAsk", "--allowedTools", &allowed.join(",")]);
+    if !denied.is_empty() {
+        start.args(["--disallowedTools", &denied.join(",")]);
     }
 }

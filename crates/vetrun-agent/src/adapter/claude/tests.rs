@@ -4,13 +4,13 @@ use super::*;
 use crate::trajectory::{End, Status, Trajectory};
 
 fn read(lines: &[&[u8]]) -> Trajectory {
-    let mut recorder = Recorder::new(&PROFILE);
+    let mut recorder = Recorder::new(&PROFILE, Vec::new());
     for line in lines {
         if let Some(event) = recorder.parse(line) {
-            Claude.read(event, &mut recorder);
+            Claude.event(event, &mut recorder);
         }
     }
-    recorder.finish("", &["notes"])
+    recorder.finish(&[], &["notes"])
 }
 
 fn reply(id: &str, block: Value) -> Vec<u8> {

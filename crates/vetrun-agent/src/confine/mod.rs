@@ -1,0 +1,143 @@
+//! The clean surroundings that an arm's agent and its checks run in.
+
+mod toolchain;
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use vetrun_process::{Command, Environment, Folders, Output, Sandbox, Supervisor, find_program};
+
+use crate::suite::{Arm, Hidden};
+use toolchain::Toolchains;
+
+const GIT_IDENTITY: [(&str, &str); 4] = [
+    ("GIT_AUTHOR_NAME", "vetrun"),
+    ("GIT_AUTHOR_EMAIL", "vetrun@localhost"),
+    ("GIT_COMMITTER_NAME", "vetrun"),
+    ("GIT_COMMITTER_EMAIL", "vetrun@localhost"),
+];
+
+fn shell() -> &'static Path {
+    Path::new(if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" })
+}
+
+pub(crate) struct Confinement {
+    pub(crate) sandbox: Sandbox,
+    is_sandboxed: bool,
+    /// Without the agent's own credentials, which only an adapter hands on.
+    environment: Environment,
+}
+
+impl Confinement {
+    /// The system, the user's toolchains and `programs`, and no variable of a suite's.
+    pub(crate) fn plain(hidden: &Hidden, programs: &[&Path], supervisor: &Supervisor) -> Self {
+        let mut toolchains = Toolchains::on_path(hidden);
+        let interpreters = programs.iter().filter_map(|program| interpreter_of(program));
+        for program in programs
+            .iter()
+            .map(PathBuf::from)
+            .chain(interpreters)
+            .filter_map(|program| program.canonicalize().ok())
+        {
+            toolchains.allow_program(&program);
+        }
+        let mut sandbox =
+            Sandbox::hiding([&hidden.0[..], &[supervisor.scratch_root().to_owned()]].concat());
+        toolchains.readable.iter().for_each(|path| sandbox.allow_reading(path));
+        let mut environment = Environment::from([
+            ("SHELL".into(), shell().into()),
+            ("LANG".into(), "C.UTF-8".into()),
+        ]);
+        environment.extend(GIT_IDENTITY.map(|(name, value)| (name.into(), value.into())));
+        environment.extend(toolchains.variables);
+        Self { sandbox, is_sandboxed: true, environment }
+    }
+
+    pub(crate) fn of_arm(
+        arm: &Arm,
+        hidden: &Hidden,
+        programs: &[&Path],
+        supervisor: &Supervisor,
+    ) -> Self {
+        let mut confinement = Self {
+            is_sandboxed: arm.sandbox.is_some(),
+            ..Self::plain(hidden, programs, supervisor)
+        };
+        for reach in arm.sandbox.iter().flatten() {
+            match reach.writable {
+                true => confinement.sandbox.allow_writing(&reach.path),
+                false => confinement.sandbox.allow_reading(&reach.path),
+            }
+        }
+        let is_sign_in =
+            |name: &str| arm.agent.profile().sign_in_variables().any(|known| known == name);
+        for (name, value) in arm.variables.all().filter(|(name, _)| !is_sign_in(name)) {
+            confinement.environment.insert(name.into(), value.into());
+            if arm.variables.passed.contains(name) {
+                confinement.allow_named_file(value);
+            }
+        }
+        if arm.is_scripted() {
+            // A proxy that was handed through cannot reach the scripted model.
+            for name in ["NO_PROXY", "no_proxy"] {
+                let exempt = confinement.environment.entry(name.into()).or_default();
+                exempt.push(if exempt.is_empty() { "127.0.0.1" } else { ",127.0.0.1" });
+            }
+        }
+        confinement
+    }
+
+    /// A variable that names a CA bundle or a key file is no use unless that can be read.
+    pub(crate) fn allow_named_file(&mut self, value: &str) {
+        if value.starts_with('/') && Path::new(value).is_file() {
+            self.sandbox.allow_reading(Path::new(value));
+        }
+    }
+
+    /// A command with no arguments yet, that starts in the workspace.
+    pub(crate) fn command<'a>(&'a self, program: PathBuf, folders: &'a Folders) -> Command<'a> {
+        let mut environment = self.environment.clone();
+        environment.insert("HOME".into(), folders.home.clone().into());
+        environment.insert("TMPDIR".into(), folders.temp.clone().into());
+        Command {
+            program,
+            args: Vec::new(),
+            environment,
+            directory: folders.workspace.clone(),
+            confinement: self.is_sandboxed.then(|| (&self.sandbox, folders.all())),
+            sealed_stdout: false,
+        }
+    }
+
+    /// Runs a suite's shell script to its end.
+    pub(crate) fn run_script(
+        &self,
+        script: &str,
+        folders: &Folders,
+        patience: Duration,
+        supervisor: &Supervisor,
+    ) -> io::Result<Output> {
+        // From a file, because other trials' agents can read this process's arguments.
+        let file = folders.temp.join("script.sh");
+        // Otherwise only the last of several lines would count.
+        let strictness = if script.trim().contains('\n') { "set -e; " } else { "" };
+        fs::write(&file, format!("{strictness}{script}"))?;
+        let mut command = self.command(shell().to_owned(), folders);
+        command.args.push(file.into());
+        supervisor
+            .spawn(command)?
+            .run_to_end(Instant::now() + patience, |_| ControlFlow::Continue(()))
+    }
+}
+
+/// The program on a script's `#!` line, looked up on the user's PATH if it goes through `env`.
+fn interpreter_of(script: &Path) -> Option<PathBuf> {
+    let mut line = String::new();
+    BufReader::new(File::open(script).ok()?.take(256)).read_line(&mut line).ok()?;
+    let mut words = line.strip_prefix("#!")?.split_whitespace();
+    let name = words.find(|word| !word.ends_with("/env") && !word.starts_with('-'))?;
+    find_program(Path::new(name), &std::env::var_os("PATH")?)
+}

@@ -1,0 +1,96 @@
+//! How an arm reaches its model, and what must never be stored.
+
+use std::collections::BTreeMap;
+use std::{env, fs, io};
+
+use serde_json::Value;
+use vetrun_engine::Secrets;
+use vetrun_process::Folders;
+
+use super::ReadyArm;
+use crate::suite::Arm;
+use crate::{AgentName, Suite};
+
+/// In a login file, a text this long is taken for a token.
+const SHORTEST_TOKEN: usize = 24;
+
+/// The profile's variables, from the suite or else from the user's environment. A scripted arm is
+/// given none.
+pub(super) fn variables(arm: &Arm) -> BTreeMap<String, String> {
+    let names = arm.agent.profile().sign_in_variables().filter(|_| !arm.is_scripted());
+    let value = |name: &str| arm.variables.get(name).cloned().or_else(|| env::var(name).ok());
+    names
+        .filter_map(|name| Some((name.to_owned(), value(name).filter(|value| !value.is_empty())?)))
+        .collect()
+}
+
+/// Whether a variable holds a key under any agent.
+pub(super) fn is_credential(name: &str) -> bool {
+    AgentName::ALL.iter().any(|agent| agent.profile().credentials.contains(&name))
+}
+
+impl Suite {
+    /// The arms' `secrets`, keys and logins, and what is secret in the files that they name.
+    pub fn secrets(&self) -> io::Result<Secrets> {
+        let mut values = Vec::new();
+        for arm in &self.arms {
+            let sign_in = variables(arm);
+            let keys =
+                sign_in.iter().chain(&arm.variables.plain).filter(|(name, _)| is_credential(name));
+            values.extend(keys.chain(&arm.variables.secret).map(|(_, value)| value.clone()));
+            let files = sign_in
+                .values()
+                .filter(|value| value.starts_with('/'))
+                .map(Into::into)
+                .chain(arm.login.clone());
+            for text in files.filter_map(|file: std::path::PathBuf| fs::read_to_string(file).ok()) {
+                collect_tokens(
+                    &serde_json::from_str(&text).unwrap_or(Value::String(text)),
+                    &mut values,
+                );
+            }
+        }
+        Secrets::new(values.iter().map(String::as_str))
+    }
+}
+
+fn collect_tokens(value: &Value, tokens: &mut Vec<String>) {
+    match value {
+        Value::String(text) if text.len() >= SHORTEST_TOKEN && !text.starts_with("http") => {
+            tokens.push(text.clone())
+        }
+        Value::Array(items) => items.iter().for_each(|item| collect_tokens(item, tokens)),
+        Value::Object(fields) => fields.values().for_each(|field| collect_tokens(field, tokens)),
+        _ => {}
+    }
+}
+
+impl ReadyArm<'_> {
+    /// Whether its dollars are what an API key would have cost, and not what was paid.
+    pub(super) fn is_on_subscription(&self) -> bool {
+        let profile = self.arm.agent.profile();
+        let is_set = |name: &&str| self.sign_in.contains_key(*name);
+        let has_key = profile
+            .credentials
+            .iter()
+            .filter(|name| !profile.subscription_tokens.contains(name))
+            .any(is_set);
+        self.arm.login.is_some() || (profile.subscription_tokens.iter().any(is_set) && !has_key)
+    }
+
+    /// The login is a link in the attempt's home, so a refreshed token lands in the one real file.
+    /// An agent that replaced the link has the only valid token, which must not go with that home.
+    pub(super) fn keep_login(&self, folders: &Folders) {
+        let Some((place, login)) = self.arm.agent.profile().login_file.zip(self.arm.login.as_ref())
+        else {
+            return;
+        };
+        let refreshed = folders.read_in_home(place, "").remove(place);
+        if let Some(refreshed) =
+            refreshed.filter(|json| serde_json::from_slice::<serde_json::Map<_, _>>(json).is_ok())
+        {
+            // Failing here would lose the attempt too. The next one reports a refused key.
+            let _ = fs::write(login, refreshed);
+        }
+    }
+}
