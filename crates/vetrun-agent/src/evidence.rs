@@ -26,6 +26,8 @@ pub struct Context {
     pub prompt: String,
     pub follow_ups: Vec<String>,
     pub kit: Kit,
+    /// Where the workspace was.
+    pub directory: String,
     /// The input that lists the workspace's starting tree.
     pub start: Digest,
     pub ending: Ending,

@@ -1,7 +1,8 @@
 //! Puts a suite's checks to stored evidence.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use serde_json::json;
 use vetrun_engine::{Answer, CheckResult, Error, Evidence, Grader, Inputs, Plan, Rubric, Trial};
@@ -64,16 +65,20 @@ impl<'a> SuiteGrader<'a> {
         }
     }
 
-    /// The cases whose prompt is no longer the one that their evidence answers.
-    pub fn reworded_cases(&self) -> Vec<&str> {
-        let is_reworded = |(case, planned): &(&&Case, &vetrun_engine::Case)| {
+    /// Where the suite has moved on in ways that grading cannot follow.
+    pub fn warnings(&self) -> Vec<String> {
+        let reworded = self.cases.iter().zip(&self.plan.cases).filter(|(case, planned)| {
             planned.shape != planned.shape.clone().with("prompt", json!(case.prompt))
-        };
-        self.cases
-            .iter()
-            .zip(&self.plan.cases)
-            .filter(is_reworded)
-            .map(|(case, _)| &*case.id)
+        });
+        let reworded = reworded.map(|(case, _)| {
+            format!("the prompt of `{}` has changed, and its evidence answers the old one", case.id)
+        });
+        let planned: HashSet<&str> = self.plan.cases.iter().map(|case| &*case.id).collect();
+        let added = self.suite.cases.iter().filter(|case| !planned.contains(&*case.id));
+        reworded
+            .chain(added.map(|case| {
+                format!("`{}` is not in this run, so the verdict does not cover it", case.id)
+            }))
             .collect()
     }
 }
@@ -145,6 +150,11 @@ impl Scene<'_> {
         let offered = self.trajectory.session.tools.iter().map(String::as_str);
         let called = self.trajectory.calls.iter().map(|call| call.name.as_str());
         self.profile.tools.iter().map(|(name, _)| *name).chain(offered).chain(called)
+    }
+
+    /// Where the workspace was.
+    pub(crate) fn directory(&self) -> &Path {
+        Path::new(&self.context.directory)
     }
 
     /// The workspace as the agent left it.

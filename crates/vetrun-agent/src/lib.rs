@@ -7,6 +7,7 @@ mod adapter;
 pub mod builtin;
 mod check;
 mod confine;
+pub mod doctor;
 pub mod evidence;
 mod grader;
 mod installed;

@@ -11,6 +11,8 @@ use crate::api::{chat, messages};
 use crate::{Api, Conversation, Message, Reply};
 
 const CONNECT_PATIENCE: Duration = Duration::from_secs(15);
+/// A provider that is silent for this long has stalled, which is its fault and not the agent's.
+const REPLY_PATIENCE: Duration = Duration::from_secs(240);
 const MAX_RESPONSE_BYTES: u64 = 64 << 20;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -69,7 +71,13 @@ impl Client {
     fn post(&self, path: &str, body: &Value) -> Result<Value, ApiError> {
         let Endpoint { api, base_url, key, .. } = &self.endpoint;
         let url = format!("{}{path}", base_url.trim_end_matches('/'));
-        let mut request = self.http.post(&url).content_type("application/json");
+        let mut request = self
+            .http
+            .post(&url)
+            .config()
+            .timeout_global(Some(REPLY_PATIENCE))
+            .build()
+            .content_type("application/json");
         if *api == Api::Messages {
             request = request.header("anthropic-version", "2023-06-01");
         }

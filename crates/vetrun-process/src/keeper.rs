@@ -124,15 +124,12 @@ impl Keeper {
     }
 }
 
-#[expect(clippy::disallowed_methods, reason = "this is where children are spawned")]
 fn start(launch: Launch, descriptors: Vec<OwnedFd>) -> io::Result<Pid> {
     let mut descriptors = descriptors.into_iter();
     let mut next = || descriptors.next().ok_or_else(|| io::Error::other("out of file descriptors"));
-    let mut command = std::process::Command::new(launch.program);
-    command.args(launch.args).env_clear().envs(launch.environment).current_dir(launch.directory);
-    command.stdin(next()?).stdout(next()?).stderr(next()?);
-    system::prepare_child(&mut command, launch.has_rules.then(next).transpose()?);
-    Ok(Pid::from_child(&command.spawn()?))
+    let streams = [next()?, next()?, next()?];
+    let rules = launch.has_rules.then(next).transpose()?;
+    system::spawn(launch, streams, rules)
 }
 
 /// Kills and reaps until no child is left. Each death hands us that process's own children.

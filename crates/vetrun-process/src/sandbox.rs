@@ -1,6 +1,8 @@
 //! What a confined child may reach, and what was really enforced.
 
+use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -16,18 +18,28 @@ const DEVICES: &[&str] =
     &["/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"];
 
 /// An allow-list of paths: the system's, and those added. All else is denied.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Sandbox {
     pub(crate) readable: Vec<PathBuf>,
     pub(crate) writable: Vec<PathBuf>,
     hidden: Vec<PathBuf>,
+    /// Both lists as of the last child, or empty if they have changed since.
+    pub(crate) opened: OnceLock<Vec<Opened>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Opened {
+    pub(crate) place: OwnedFd,
+    pub(crate) writable: bool,
+    pub(crate) is_folder: bool,
 }
 
 impl Sandbox {
     /// Nothing in `hidden` becomes reachable, even where it lies below a path that is allowed.
     /// Its paths must be canonical.
     pub fn hiding(hidden: Vec<PathBuf>) -> Self {
-        let mut sandbox = Self { readable: Vec::new(), writable: Vec::new(), hidden };
+        let mut sandbox =
+            Self { readable: Vec::new(), writable: Vec::new(), hidden, opened: OnceLock::new() };
         for path in SYSTEM_PROGRAMS.iter().chain(SYSTEM_SETTINGS) {
             sandbox.allow_reading(Path::new(path));
         }
@@ -39,15 +51,18 @@ impl Sandbox {
 
     /// Allows reading and executing.
     pub fn allow_reading(&mut self, path: &Path) {
+        self.opened.take();
         allow(&mut self.readable, path, &self.hidden);
     }
 
     /// Allows reading a canonical path of vetrun's own, though it lies below a hidden one.
     pub fn share(&mut self, path: &Path) {
+        self.opened.take();
         self.readable.push(path.to_owned());
     }
 
     pub fn allow_writing(&mut self, path: &Path) {
+        self.opened.take();
         allow(&mut self.writable, path, &self.hidden);
     }
 

@@ -8,11 +8,15 @@ use std::path::Path;
 use std::process::Stdio;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
+use rustix::process::{
+    Pid, Resource, Rlimit, Signal, WaitOptions, getrlimit, kill_process, setrlimit, waitpid,
+};
 
 use crate::scratch::Scratch;
 use crate::wire::{self, Order};
 use crate::{Child, Command, Folders, Interrupt, Stash, keeper, system};
+
+const MAX_OPEN_FILES: u64 = 10_240;
 
 /// Starts children, each under a keeper of its own, and leaves none of them behind.
 ///
@@ -40,6 +44,13 @@ pub(crate) struct Keeper {
 
 impl Supervisor {
     pub fn new(interrupt: Interrupt) -> io::Result<Self> {
+        // Each arm keeps its allow-list open, and each job a dozen descriptors.
+        let files = getrlimit(Resource::Nofile);
+        let wanted = files.maximum.unwrap_or(u64::MAX).min(MAX_OPEN_FILES);
+        let _ = setrlimit(
+            Resource::Nofile,
+            Rlimit { current: files.current.map(|now| now.max(wanted)), ..files },
+        );
         // If a keeper is killed, its descendants come to us.
         system::adopt_orphans();
         Ok(Self { interrupt, pool: Mutex::default(), scratch: Scratch::new()? })

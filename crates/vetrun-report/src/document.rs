@@ -9,6 +9,7 @@ use vetrun_process::Enforced;
 
 use crate::Report;
 use crate::figures::Figures;
+use crate::labels::Recognition;
 
 const SCHEMA_VERSION: u32 = 1;
 
@@ -46,6 +47,9 @@ pub struct RunDocument {
     arms: Vec<ArmEntry>,
     /// Each case on each arm.
     cells: Vec<CellEntry>,
+    /// For each skill with `triggers`, on each arm.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    triggers: Vec<Recognition>,
     /// The trial that `show` was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     trial: Option<TrialRecord>,
@@ -56,6 +60,8 @@ struct ArmEntry {
     arm: String,
     summary: String,
     baseline: bool,
+    /// Its costs are list prices, while a subscription pays.
+    list_price: bool,
     #[serde(flatten)]
     figures: Figures,
 }
@@ -76,6 +82,7 @@ impl RunDocument {
             arm: arm.name.clone(),
             summary: arm.summary.clone(),
             baseline: arm.baseline,
+            list_price: arm.list_price,
             figures: report.of_arm(index),
         });
         let cells = plan.cells.iter().enumerate().map(|(index, cell)| CellEntry {
@@ -101,6 +108,7 @@ impl RunDocument {
             stopped_by: standing.stopped_by.clone(),
             arms: arms.collect(),
             cells: cells.collect(),
+            triggers: Recognition::all(report)?,
             trial: trial.map(|trial| TrialRecord::new(report, trial)).transpose()?,
         })
     }

@@ -3,6 +3,7 @@
 mod document;
 pub mod export;
 mod figures;
+mod labels;
 mod report;
 pub mod terminal;
 

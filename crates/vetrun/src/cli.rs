@@ -39,6 +39,11 @@ pub(crate) enum Command {
     Export(ExportArgs),
     /// List, verify or prune the stored runs
     Runs(RunsArgs),
+    /// Say which agents are ready here, and what the sandbox can enforce
+    Doctor {
+        #[arg(long, value_enum, default_value_t, ignore_case = true)]
+        format: Format,
+    },
     /// Print a JSON Schema
     Schema {
         #[arg(default_value = "suite", value_parser = PossibleValuesParser::new(vetrun_schemas::all().map(|schema| schema.name())))]
@@ -132,7 +137,7 @@ pub(crate) struct ShowArgs {
     pub(crate) run: Option<PathBuf>,
     /// A trial, such as `drafts-notes/2`, or a case for its first trial that did not pass
     pub(crate) trial: Option<String>,
-    /// Print this part of the trial's evidence whole: stdout, stderr, trajectory or changes
+    /// Print this part of the trial's evidence whole: stdout, stderr, trajectory, mcp/NAME/traffic…
     #[arg(long, value_name = "NAME", conflicts_with = "format")]
     pub(crate) part: Option<String>,
     #[arg(long, value_enum, default_value_t, ignore_case = true)]

@@ -1,11 +1,13 @@
 //! Checks on what the agent called.
 
+use std::path::Path;
+
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use vetrun_engine::Answer;
-use vetrun_input::{Glob, Shorthand, ShorthandFor, has_fields, invalid, suggest};
+use vetrun_input::{Glob, Shorthand, ShorthandFor, closest, has_fields, invalid, suggest};
 
 use super::Finding;
 use super::tool_pattern::ToolPattern;
@@ -86,6 +88,13 @@ impl CallPattern {
                 format!("the agent has no such tool; {}", suggest(&self.tool.to_string(), known));
             return Finding::new(Answer::Unknown, expected, seen);
         }
+        if let Some((written, meant)) = self.mistyped_argument(scene) {
+            return Finding::new(
+                Answer::Unknown,
+                expected,
+                format!("no call has an argument `{written}`; did you mean `{meant}`?"),
+            );
+        }
         match scene.trajectory.blind_spots.first() {
             Some(reason) => Finding::new(Answer::Unknown, expected, format!("none, but {reason}")),
             None => Finding::new(Answer::Pass, expected, census(&scene.trajectory.calls)),
@@ -96,12 +105,24 @@ impl CallPattern {
         self.tool.to_string().starts_with(&format!("mcp__{server}__"))
     }
 
+    /// An argument that no call has, and the one close to it that some call does.
+    fn mistyped_argument(&self, scene: &Scene<'_>) -> Option<(&str, String)> {
+        let calls: Vec<Value> =
+            self.to_tool(scene).map(|call| portable_args(call, scene.directory())).collect();
+        let seen =
+            || calls.iter().filter_map(Value::as_object).flat_map(Map::keys).map(String::as_str);
+        let mut absent = self.args.keys().filter(|written| !seen().any(|key| key == *written));
+        absent.find_map(|written| Some((written.as_str(), closest(written, seen())?.to_owned())))
+    }
+
     fn to_tool<'a>(&self, scene: &'a Scene<'_>) -> impl Iterator<Item = &'a Call> {
         scene.trajectory.calls.iter().filter(|call| self.tool.matches(call, scene.profile))
     }
 
     fn matching<'a>(&self, scene: &'a Scene<'_>) -> impl Iterator<Item = &'a Call> {
-        self.to_tool(scene).filter(|call| has_fields(&call.args, &self.args))
+        self.to_tool(scene).filter(|call| {
+            self.args.is_empty() || has_fields(&portable_args(call, scene.directory()), &self.args)
+        })
     }
 
     fn describe(&self) -> String {
@@ -114,6 +135,31 @@ impl CallPattern {
             ),
         }
     }
+}
+
+/// A call's arguments, and for every agent alike the `path` of a file tool, from the workspace,
+/// and the `command` of a shell.
+fn portable_args(call: &Call, workspace: &Path) -> Value {
+    let mut args = call.args.as_object().cloned().unwrap_or_default();
+    let (name, vendors_names): (_, &[_]) = match call.kind {
+        Some(ToolKind::Read | ToolKind::Write) => {
+            ("path", &["file_path", "filePath", "notebook_path", "path"])
+        }
+        Some(ToolKind::Shell) => ("command", &["cmd"]),
+        _ => return args.into(),
+    };
+    if let Some((key, value)) =
+        vendors_names.iter().find_map(|key| Some((*key, call.args[key].as_str()?)))
+    {
+        let value = Path::new(value)
+            .strip_prefix(workspace)
+            .ok()
+            .filter(|_| name == "path")
+            .and_then(Path::to_str)
+            .unwrap_or(value);
+        args.extend([key, name].map(|key| (key.to_owned(), value.into())));
+    }
+    args.into()
 }
 
 pub(super) fn skill_use(skill: &str, wanted: bool, scene: &Scene<'_>) -> Finding {

@@ -3,17 +3,47 @@
 
 use std::{fs, io};
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
 use vetrun_engine::{Answer, Error};
+use vetrun_input::invalid;
 use vetrun_process::{Ending, Entry, Found, Tree};
 
-use super::Finding;
+use super::{Finding, Text};
 
 use crate::grader::Scene;
 use crate::text::with_output;
 
 const EXPECTED: &str = "exit code 0";
 
-pub(super) fn run(script: &str, scene: &Scene<'_>) -> Result<Finding, Error> {
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[schemars(inline, description = "")]
+pub(crate) struct Script(String);
+
+impl<'de> Deserialize<'de> for Script {
+    /// A shell goes on after a failed `! …` or `… && …`, even under `set -e`.
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Text(script) = Text::deserialize(deserializer)?;
+        let lines: Vec<&str> = script.trim().lines().collect();
+        let is_toothless = |line: &&&str| {
+            let is_whole = !line.starts_with([' ', '\t', '#'])
+                && !line.ends_with(['\\', '&', '|', '{', '('])
+                && !line.contains([';', '(']);
+            is_whole && (line.starts_with("! ") || line.contains(" && ")) && !line.contains(" || ")
+        };
+        let mut before_the_last =
+            lines[..lines.len() - 1].iter().take_while(|line| !line.contains("<<"));
+        match before_the_last.find(is_toothless) {
+            Some(line) => Err(invalid(
+                format_args!("the shell would go on after `{line}` fails"),
+                "end that line with `|| exit 1`",
+            )),
+            None => Ok(Self(script)),
+        }
+    }
+}
+
+pub(super) fn run(Script(script): &Script, scene: &Scene<'_>) -> Result<Finding, Error> {
     let workspace = scene.workspace()?;
     if let Some((path, Entry::Omitted { reason })) =
         workspace.entries().find(|(_, entry)| matches!(entry, Entry::Omitted { .. }))

@@ -16,6 +16,7 @@ use crate::evidence::Kit;
 use crate::grader::Scene;
 use crate::text::start_of;
 use calls::CallPattern;
+use command::Script;
 use files::WorkspacePath;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -38,7 +39,7 @@ pub(crate) enum Check {
     /// The attempt cost less than this many US dollars.
     CostUnder(Dollars),
     /// This shell command exits 0, in a sandboxed copy of the final workspace.
-    Run(Text),
+    Run(Script),
 }
 
 /// What a check found.
@@ -104,7 +105,7 @@ impl Check {
                     None => Finding::new(Answer::Unknown, expected, "the agent reports no cost"),
                 }
             }
-            Self::Run(Text(script)) => command::run(script, scene)?,
+            Self::Run(script) => command::run(script, scene)?,
         };
         Ok(CheckResult { check: self.label(), answer, expected, seen })
     }

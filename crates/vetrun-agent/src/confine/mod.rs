@@ -8,9 +8,12 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use vetrun_process::{Command, Environment, Folders, Output, Sandbox, Supervisor, find_program};
+use vetrun_process::{
+    Command, Ending, Environment, Folders, Output, Sandbox, Supervisor, find_program,
+};
 
 use crate::suite::{Arm, Hidden};
+use crate::text::start_of;
 use toolchain::Toolchains;
 
 const GIT_IDENTITY: [(&str, &str); 4] = [
@@ -124,12 +127,25 @@ impl Confinement {
         let file = folders.temp.join("script.sh");
         // Otherwise only the last of several lines would count.
         let strictness = if script.trim().contains('\n') { "set -e; " } else { "" };
-        fs::write(&file, format!("{strictness}{script}"))?;
+        fs::write(
+            &file,
+            format!(
+                "command_not_found_handle() {{ echo \"$1\" >>\"$0.missing\"; return 127; }}; {strictness}{script}"
+            ),
+        )?;
         let mut command = self.command(shell().to_owned(), folders);
         command.args.push(file.into());
-        supervisor
+        let mut output = supervisor
             .spawn(command)?
-            .run_to_end(Instant::now() + patience, |_| ControlFlow::Continue(()))
+            .run_to_end(Instant::now() + patience, |_| ControlFlow::Continue(()))?;
+        // Behind a `!` or before a `|`, a mistyped command would otherwise count as a success.
+        let note = folders.temp.join("script.sh.missing");
+        if note.symlink_metadata().is_ok_and(|note| note.is_file() && note.len() < 4096) {
+            let missing = start_of(&fs::read_to_string(note).unwrap_or_default());
+            output.ending =
+                Ending::NeverStarted { cause: format!("there is no command `{missing}`") };
+        }
+        Ok(output)
     }
 }
 

@@ -134,6 +134,7 @@ impl Runner<'_> {
             prompt: case.prompt.clone(),
             follow_ups: case.follow_ups.iter().map(|follow_up| follow_up.prompt.clone()).collect(),
             kit: arm.kit.clone(),
+            directory: sitting.folders.workspace.to_string_lossy().into_owned(),
             start: sitting.start.digest,
             ending: output.ending,
         };

@@ -8,12 +8,12 @@ use serde_json::json;
 use vetrun_engine::Cell;
 use vetrun_input::Digest;
 use vetrun_model::ScriptedServer;
-use vetrun_process::{Stash, Supervisor, Tree, own_program};
+use vetrun_process::{Found, Stash, Supervisor, Tree, own_program};
 
 use super::{ReadyArm, ReadyCase, Runner, Snapshot, sign_in};
 use crate::confine::Confinement;
 use crate::installed::Installed;
-use crate::suite::Arm;
+use crate::suite::{Arm, Skill};
 use crate::text::{start_of, with_output};
 use crate::{Suite, Unready};
 
@@ -88,9 +88,7 @@ impl<'a> Preparer<'a> {
         sign_in.values().for_each(|value| confinement.allow_named_file(value));
         arm.login.iter().for_each(|login| confinement.sandbox.allow_writing(login));
         installed.cache.iter().for_each(|cache| confinement.sandbox.share(cache));
-        let skills =
-            arm.skills.iter().map(|skill| Ok((skill, self.snapshot(Some(&skill.folder))?)));
-        let skills = skills.collect::<Result<_, Unready>>()?;
+        let skills = arm.skills.iter().map(|skill| self.skill(skill)).collect::<Result<_, _>>()?;
         let plugins =
             arm.plugins.iter().map(|plugin| Ok((plugin.as_path(), self.snapshot(Some(plugin))?)));
         Ok(ReadyArm {
@@ -130,13 +128,35 @@ impl<'a> Preparer<'a> {
         Err(Unready::new(cause, "put the tool on your PATH, or add its files to `sandbox.read`"))
     }
 
+    /// Only an arm that names a skill may have it, wherever else it lies.
+    fn is_skill_under_test(&self, path: &Path) -> bool {
+        let is_it = |skill: &Skill| {
+            path == skill.folder || path.ends_with(Path::new("skills").join(&skill.name))
+        };
+        self.suite.skills.iter().any(is_it)
+    }
+
+    fn skill(&mut self, skill: &'a Skill) -> Result<(&'a Skill, Arc<Snapshot>), Unready> {
+        let copy = self.snapshot(Some(&skill.folder))?;
+        let stray = copy.tree.entries().map(|(path, _)| path).find(|path| copy.tree.find(path) == Found::Outside(None));
+match stray { Some(link) => {
+                let cause = format!(
+                    "{} is a link out of the skill, and would be broken in its copy",
+                    skill.folder.join(link).display()
+                );
+                Err(Unready::new(cause, "put the file itself there"))
+            }
+            None => Ok((skill, copy)),
+        }
+    }
+
     fn snapshot(&mut self, source: Option<&Path>) -> Result<Arc<Snapshot>, Unready> {
         let key = source.map(Path::to_owned);
         if let Some(known) = self.copies.get(&key) {
             return Ok(Arc::clone(known));
         }
         let leave_out = |path: &Path| {
-            self.suite.hidden.leaves_out(path) || path == self.supervisor.scratch_root()
+            self.suite.hidden.leaves_out(path) || path == self.supervisor.scratch_root() || (Some(path) != source && self.is_skill_under_test(path))
         };
         let tree = source.map_or(Ok(Tree::default()), |source| self.stash.add(source, leave_out));
         let tree = tree.map_err(|error| {

@@ -24,9 +24,15 @@ pub(super) fn variables(arm: &Arm) -> BTreeMap<String, String> {
         .collect()
 }
 
-/// Whether a variable holds a key under any agent.
+/// Whether a variable holds a key, under any agent or by its name.
 pub(super) fn is_credential(name: &str) -> bool {
-    AgentName::ALL.iter().any(|agent| agent.profile().credentials.contains(&name))
+    ["_API_KEY", "_TOKEN", "_SECRET", "_PASSWORD"].iter().any(|suffix| name.ends_with(suffix))
+        || AgentName::ALL.iter().any(|agent| agent.profile().credentials.contains(&name))
+}
+
+/// Local servers take any word for a key. Masking `anything` would change what the agent said.
+fn is_placeholder(value: &str) -> bool {
+    value.len() < 12 && value.chars().all(|letter| letter.is_ascii_lowercase())
 }
 
 impl Suite {
@@ -35,8 +41,10 @@ impl Suite {
         let mut values = Vec::new();
         for arm in &self.arms {
             let sign_in = variables(arm);
-            let keys =
-                sign_in.iter().chain(&arm.variables.plain).filter(|(name, _)| is_credential(name));
+            let keys = sign_in
+                .iter()
+                .chain(&arm.variables.plain)
+                .filter(|(name, value)| is_credential(name) && !is_placeholder(value));
             values.extend(keys.chain(&arm.variables.secret).map(|(_, value)| value.clone()));
             let files = sign_in
                 .values()

@@ -63,8 +63,9 @@ pub(super) fn load(
     loader.require_abilities(&arms, &cases);
     loader.require_scripts(&cases, &arms);
 
-    let Loader { mut reader, hidden, .. } = loader;
-    let suite = Suite { path: path.to_owned(), request, arms, cases, gate, hidden };
+    let Loader { mut reader, hidden, skills, .. } = loader;
+    let skills = skills.into_values().flatten().collect();
+    let suite = Suite { path: path.to_owned(), request, arms, cases, skills, gate, hidden };
     let (.., trials) = suite.size();
     if trials == 0 && !suite.cases.is_empty() && !suite.arms.is_empty() {
         reader.error(

@@ -31,6 +31,8 @@ pub struct Suite {
     pub(crate) request: Request,
     pub(crate) arms: Vec<Arm>,
     pub(crate) cases: Vec<Case>,
+    /// Those of every arm, selected or not.
+    pub(crate) skills: Vec<Skill>,
     pub(crate) gate: Gate,
     pub(crate) hidden: Hidden,
 }

@@ -182,8 +182,14 @@ fn loads(call: &Call, skill: &str) -> bool {
             ["skill", "name"].contains(&&**key) && name.trim_start_matches('/') == skill
         }),
         (Status::Succeeded, Some(ToolKind::Read | ToolKind::Shell)) => {
-            let file = format!("/{skill}/SKILL.md");
-            texts.any(|(_, text)| text.contains(&file))
+            let arguments = call.args.to_string();
+            // A wildcard names no skill, but the front matter that comes back does.
+            let shows_name = |line: &str| {
+                line.split_once("name:")
+                    .is_some_and(|(_, name)| name.trim().trim_matches(['"', '\'']) == skill)
+            };
+            arguments.contains(&format!("skills/{skill}/SKILL.md"))
+                || (arguments.contains("SKILL.md") && call.output().lines().any(shows_name))
         }
         _ => false,
     }

@@ -29,7 +29,10 @@ pub(crate) fn request(model: &str, conversation: &Conversation) -> Value {
 }
 
 pub(crate) fn read_response(response: &Value) -> Option<(Reply, Message)> {
-    let message = response["choices"][0].get("message").filter(|message| message.is_object())?;
+    // Gateways report a provider's failure with a status of 200.
+    let choice = Some(&response["choices"][0])
+        .filter(|choice| choice["finish_reason"] != "error" && choice["error"].is_null())?;
+    let message = choice.get("message").filter(|message| message.is_object())?;
     let call = |call: &Value| {
         let arguments = &call["function"]["arguments"];
         // Arguments that are not JSON stay text, and the tool tells the model so.

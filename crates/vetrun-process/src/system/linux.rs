@@ -1,22 +1,29 @@
 //! Linux: subreapers, Landlock, capabilities and seccomp.
 
+#[path = "linux_spawn.rs"]
+mod spawning;
+
 use std::collections::BTreeMap;
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{fs, io};
 
 use landlock::{
-    ABI, Access, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, Scope, path_beneath_rules,
+    ABI, Access, AccessFs, PathBeneath, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError,
+    Scope, path_beneath_rules,
 };
-use rustix::process::{Pid, Signal, getpid, set_child_subreaper, set_parent_process_death_signal};
+use rustix::fs::{Mode, OFlags};
+use rustix::process::{Pid, getpid, set_child_subreaper};
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs};
 use seccompiler::{
     BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
     SeccompRule,
 };
 
+use crate::sandbox::Opened;
 use crate::{Enforced, Sandbox};
+pub(crate) use spawning::spawn;
 
 /// The rights that we ask for. An older kernel enforces those that it knows.
 const WANTED: ABI = ABI::V9;
@@ -113,29 +120,33 @@ pub(crate) fn sandbox_rules(
     sandbox: &Sandbox,
     own_folders: &[&Path],
 ) -> io::Result<Option<OwnedFd>> {
+    let (read, all) = (AccessFs::from_read(WANTED), AccessFs::from_all(WANTED));
+    // Opened once, since a PATH of toolchains makes this a long list.
+    let opened = sandbox.opened.get_or_init(|| {
+        let open = |(path, writable): (&PathBuf, bool)| {
+            let place =
+                rustix::fs::open(path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty()).ok()?;
+            Some(Opened { place, writable, is_folder: path.is_dir() })
+        };
+        let paths = sandbox
+            .readable
+            .iter()
+            .map(|path| (path, false))
+            .chain(sandbox.writable.iter().map(|path| (path, true)));
+        paths.filter_map(open).collect()
+    });
+    let allowed = opened.iter().map(|Opened { place, writable, is_folder }| {
+        let access = if *writable { all } else { read };
+        Ok::<_, RulesetError>(PathBeneath::new(
+            place,
+            if *is_folder { access } else { access & AccessFs::from_file(WANTED) },
+        ))
+    });
     let rules = Ruleset::default()
-        .handle_access(AccessFs::from_all(WANTED))
+        .handle_access(all)
         .and_then(|rules| rules.scope(Scope::from_all(WANTED)))
         .and_then(Ruleset::create)
-        .and_then(|rules| {
-            rules.add_rules(path_beneath_rules(&sandbox.readable, AccessFs::from_read(WANTED)))
-        })
-        .and_then(|rules| {
-            rules.add_rules(path_beneath_rules(&sandbox.writable, AccessFs::from_all(WANTED)))
-        })
-        .and_then(|rules| {
-            rules.add_rules(path_beneath_rules(own_folders, AccessFs::from_all(WANTED)))
-        });
+        .and_then(|rules| rules.add_rules(allowed))
+        .and_then(|rules| rules.add_rules(path_beneath_rules(own_folders, all)));
     rules.map(Into::into).map_err(io::Error::other)
-}
-
-/// Runs between fork and exec.
-pub(super) fn enter_child(rules: Option<&OwnedFd>) -> io::Result<()> {
-    set_parent_process_death_signal(Some(Signal::KILL))?;
-    let Some(rules) = rules else { return Ok(()) };
-    // SAFETY: the call takes an open descriptor and flags, and touches no memory of ours.
-    match unsafe { libc::syscall(libc::SYS_landlock_restrict_self, rules.as_raw_fd(), 0_u32) } {
-        0 => Ok(()),
-        _ => Err(io::Error::last_os_error()),
-    }
 }

@@ -8,26 +8,16 @@ mod platform;
 
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd};
-use std::os::unix::process::CommandExt;
+use std::os::fd::{AsRawFd, BorrowedFd};
+
 use std::time::Instant;
 
 pub(crate) use platform::{
     adopt_orphans, children, close_inherited_descriptors, drop_privileges, enforceable,
-    running_program, sandbox_rules,
+    running_program, sandbox_rules, spawn,
 };
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
-
-/// Gives the child a session of its own, and puts it under `rules` before it runs.
-pub(crate) fn prepare_child(command: &mut std::process::Command, rules: Option<OwnedFd>) {
-    let enter = move || {
-        rustix::process::setsid()?;
-        platform::enter_child(rules.as_ref())
-    };
-    // SAFETY: between fork and exec this makes plain system calls, and neither allocates nor locks.
-    unsafe { command.pre_exec(enter) };
-}
 
 /// Waits until one of the descriptors that are present is ready, a signal comes or the deadline
 /// passes, and says which are ready.

@@ -2,10 +2,12 @@
 
 use std::io;
 use std::os::fd::OwnedFd;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 
 use rustix::process::Pid;
 
+use crate::wire::Launch;
 use crate::{Enforced, Sandbox};
 
 pub(crate) fn running_program() -> io::Result<PathBuf> {
@@ -34,6 +36,15 @@ pub(crate) fn sandbox_rules(_: &Sandbox, _: &[&Path]) -> io::Result<Option<Owned
     Ok(None)
 }
 
-pub(super) fn enter_child(_: Option<&OwnedFd>) -> io::Result<()> {
-    Ok(())
+#[expect(clippy::disallowed_methods, reason = "this is where children are spawned")]
+pub(crate) fn spawn(
+    launch: Launch,
+    [stdin, stdout, stderr]: [OwnedFd; 3],
+    _: Option<OwnedFd>,
+) -> io::Result<Pid> {
+    let mut command = std::process::Command::new(launch.program);
+    command.args(launch.args).env_clear().envs(launch.environment).current_dir(launch.directory);
+    Ok(Pid::from_child(
+        &command.stdin(stdin).stdout(stdout).stderr(stderr).process_group(0).spawn()?,
+    ))
 }

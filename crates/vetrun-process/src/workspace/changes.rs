@@ -123,7 +123,7 @@ impl Contents {
         before: Option<&Entry>,
     ) -> io::Result<Entry> {
         let (size, mode) = (metadata.len(), metadata.permissions().mode());
-        let executable = mode & 0o100 != 0;
+
         if mode & 0o400 == 0 {
             fs::set_permissions(path, fs::Permissions::from_mode(mode | 0o400))?;
         }
@@ -131,7 +131,7 @@ impl Contents {
             && size == size_before
             && Digest::of_reader(File::open(path)?)? == digest
         {
-            return Ok(Entry::File { digest, size, executable });
+            return Ok(Entry::File { digest, size, mode: mode & 0o777 });
         }
         self.room = self.room.checked_sub(size).ok_or_else(|| {
             io::Error::other(format!("the changes are over {} MiB", MAX_CHANGED_BYTES >> 20))
@@ -139,6 +139,6 @@ impl Contents {
         let bytes = fs::read(path)?;
         let digest = Digest::of(&bytes);
         self.by_digest.insert(digest, bytes);
-        Ok(Entry::File { digest, size, executable })
+        Ok(Entry::File { digest, size, mode: mode & 0o777 })
     }
 }

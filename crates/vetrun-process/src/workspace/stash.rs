@@ -58,7 +58,9 @@ impl Stash {
         fs::set_permissions(&incoming, fs::Permissions::from_mode(0o600))?;
         let digest = Digest::of_reader(File::open(&incoming)?)?;
         fs::rename(incoming, self.path(&digest))?;
-        Ok(Entry::File { digest, size, executable: metadata.permissions().mode() & 0o100 != 0 })
+        // Like git we keep one permission, so that a checkout's umask is no part of an identity.
+        let mode = if metadata.permissions().mode() & 0o100 == 0 { 0o644 } else { 0o755 };
+        Ok(Entry::File { digest, size, mode })
     }
 
     pub fn read(&self, digest: &Digest) -> io::Result<Vec<u8>> {

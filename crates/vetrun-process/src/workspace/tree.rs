@@ -22,11 +22,11 @@ pub struct Tree(pub(super) BTreeMap<TreePath, Entry>);
 #[serde(rename_all = "snake_case")]
 pub enum Entry {
     Folder,
-    /// Like git, we keep one permission, so that a checkout's umask is not part of an identity.
+
     File {
         digest: Digest,
         size: u64,
-        executable: bool,
+        mode: u32,
     },
     Link {
         target: TreePath,
@@ -119,10 +119,10 @@ impl Tree {
             let place = root.join(path);
             match entry {
                 Entry::Folder => fs::create_dir(&place)?,
-                Entry::File { digest, executable, .. } => {
+                Entry::File { digest, mode, .. } => {
                     write(digest, &place)?;
-                    let mode = if *executable { 0o755 } else { 0o644 };
-                    fs::set_permissions(&place, fs::Permissions::from_mode(mode))?;
+
+                    fs::set_permissions(&place, fs::Permissions::from_mode(mode & 0o777))?;
                 }
                 Entry::Link { target } => symlink(&target.0, &place)?,
                 Entry::Omitted { .. } => {}

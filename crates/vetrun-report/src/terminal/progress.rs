@@ -83,7 +83,7 @@ impl<'a> Progress<'a> {
         self.lines += &format!("{verb} {part}{}{label}\n", counted(planned, "trial"));
         self.tick(0);
         if io::stderr().is_terminal() && std::env::var_os("CI").is_none() {
-            let style = ProgressStyle::with_template("{bar:24} {pos}/{len}  {elapsed}  {wide_msg}");
+            let style = ProgressStyle::with_template("{bar:24} {pos}/{len}  {elapsed}  {msg}");
             let bar = ProgressBar::new(trials).with_finish(ProgressFinish::AndClear);
             self.bar = style
                 .ok()

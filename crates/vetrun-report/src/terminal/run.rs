@@ -9,6 +9,7 @@ use super::style::{self, BOLD, DIM, counted, dollars, inert, paint, percent, sec
 use super::table::write_table;
 use super::trouble::write_trouble;
 use crate::figures::Figures;
+use crate::labels::{Recognition, Share};
 use crate::{Error, Report, RunListing};
 
 /// A longer table shows only the rows that need a look.
@@ -29,6 +30,7 @@ pub fn write_run(out: &mut dyn Write, report: &Report) -> Result<(), Error> {
     }
     writeln!(out)?;
     write_figures(out, report)?;
+    write_triggers(out, report)?;
     write_trouble(out, report)?;
     writeln!(out)?;
     write_totals(out, report)?;
@@ -85,6 +87,42 @@ fn write_figures(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     Ok(())
 }
 
+fn write_triggers(out: &mut dyn Write, report: &Report) -> Result<(), Error> {
+    let share = |share: &Option<Share>| match share {
+        Some(Share { rate, interval: [low, high] }) => {
+            format!("{}% ({}–{}%)", percent(*rate), percent(*low), percent(*high))
+        }
+        None => "–".to_owned(),
+    };
+    let row = |found: &Recognition| {
+        let counts = [found.missed, found.false_alarms].map(|count| count.to_string());
+        (
+            Style::new(),
+            [
+                &[
+                    found.skill.clone(),
+                    found.arm.clone(),
+                    share(&found.precision),
+                    share(&found.recall),
+                ][..],
+                &counts,
+            ]
+            .concat(),
+        )
+    };
+    let rows = Vec::from_iter(Recognition::all(report)?.iter().map(row));
+    if !rows.is_empty() {
+        writeln!(out)?;
+        write_table(
+            out,
+            &["triggers of", "arm", "precision", "recall", "missed", "false alarms"],
+            2,
+            &rows,
+        )?;
+    }
+    Ok(())
+}
+
 fn columns(figures: &Figures) -> [String; 5] {
     let Tally { planned, passed, failed, .. } = figures.trials;
     let range = |low, high| format!("{}–{}%", percent(low), percent(high));
@@ -135,6 +173,9 @@ fn write_totals(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     }
     line += &match (report.run.plan.scripted, cost(&figures)) {
         (true, Some(_)) => ". The scripted model is free; its costs are made up.".to_owned(),
+        (false, Some(cost)) if report.run.plan.arms.iter().any(|arm| arm.list_price) => {
+            format!(", {cost} at list price (a subscription paid).")
+        }
         (false, Some(cost)) => format!(", {cost}."),
         (_, None) => ".".to_owned(),
     };

@@ -28,6 +28,10 @@ pub fn write_trial(out: &mut dyn Write, report: &Report, trial: Trial) -> Result
     if let Some(context) = report.json_part::<Context>(trial, evidence::CONTEXT)? {
         heading(out, "Prompt")?;
         write_excerpt(out, "  ", &context.prompt, MAX_TEXT_LINES)?;
+        for follow_up in &context.follow_ups {
+            heading(out, "Follow-up")?;
+            write_excerpt(out, "  ", follow_up, MAX_TEXT_LINES)?;
+        }
     }
     if let Some(trajectory) =
         report.trajectory(trial)?.filter(|trajectory| !trajectory.turns.is_empty())

@@ -24,11 +24,7 @@ pub(super) fn grade(args: &GradeArgs, store: &Store) -> Result<Exit, Failure> {
 
     let supervisor = Supervisor::new(Interrupt::on_signals()?)?;
     let grader = SuiteGrader::new(&suite, &plan, &supervisor)?;
-    for case in grader.reworded_cases() {
-        console::warning(&format!(
-            "the prompt of `{case}` has changed, and its evidence answers the old one"
-        ));
-    }
+    grader.warnings().iter().for_each(|warning| console::warning(warning));
     session::hold(writer, &grader, &suite.secrets()?, &supervisor, &args.session, |session| {
         session.regrade(grader.rubric())
     })?;

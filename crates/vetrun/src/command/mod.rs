@@ -9,11 +9,13 @@ mod show;
 
 use std::path::Path;
 
+use vetrun_agent::doctor::Checkup;
 use vetrun_agent::{Purpose, Request, Suite};
 use vetrun_engine::Store;
-use vetrun_report::terminal::{counted, inert};
+use vetrun_process::{Interrupt, Supervisor};
+use vetrun_report::terminal::{counted, inert, write_checkup};
 
-use crate::cli::{Cli, Command, SuiteArgs};
+use crate::cli::{Cli, Command, Format, SuiteArgs};
 use crate::console;
 use crate::exit::{Exit, Failure};
 
@@ -26,6 +28,7 @@ pub(crate) fn execute(cli: Cli) -> Result<Exit, Failure> {
         Command::Show(args) => show::show(args, &store),
         Command::Export(args) => export::export(&args, &store),
         Command::Runs(args) => runs::runs(args, &store),
+        Command::Doctor { format } => doctor(format),
         Command::Schema { name } => {
             let text = vetrun_schemas::find(&name).map(|schema| schema.text()).unwrap_or_default();
             console::data(|out| Ok(out.write_all(text.as_bytes())?)).map(|()| Exit::Success)
@@ -43,6 +46,15 @@ fn check(args: &SuiteArgs, store: &Store) -> Result<Exit, Failure> {
         counted(trials, "trial")
     );
     console::text(|out| Ok(writeln!(out, "{} is valid: {size}", inert(&path.to_string_lossy()))?))?;
+    Ok(Exit::Success)
+}
+
+fn doctor(format: Format) -> Result<Exit, Failure> {
+    let checkup = Checkup::make(&Supervisor::new(Interrupt::on_signals()?)?)?;
+    match format {
+        Format::Text => console::text(|out| Ok(write_checkup(out, &checkup)?))?,
+        Format::Json => console::data(|out| Ok(vetrun_report::write_json(out, &checkup)?))?,
+    }
     Ok(Exit::Success)
 }
 

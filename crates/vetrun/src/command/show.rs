@@ -51,13 +51,15 @@ fn find(args: &ShowArgs, store: &Store) -> Result<(Report, Option<Trial>), Failu
 }
 
 fn print_part(report: &Report, trial: Trial, part: &str) -> Result<(), Failure> {
-    let absent = || {
-        Failure::new(
+    let Some(mut bytes) = report.part(trial, part)? else {
+        let attempt = report.standing.of(trial).decisive;
+        let parts =
+            attempt.map(|attempt| report.run.evidence(attempt)).transpose()?.unwrap_or_default();
+        return Err(Failure::new(
             format!("this trial has no `{part}`"),
-            "an empty part is not stored; try stdout, stderr, trajectory or changes",
-        )
+            suggest(part, parts.keys().map(String::as_str)),
+        ));
     };
-    let mut bytes = report.part(trial, part)?.ok_or_else(absent)?;
     if io::stdout().is_terminal() {
         bytes = inert_lines(&String::from_utf8_lossy(&bytes)).into_bytes();
     }

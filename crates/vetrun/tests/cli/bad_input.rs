@@ -48,6 +48,10 @@ skills: [skill]";
 
 #[test]
 fn a_suite_that_could_only_pass_is_refused() {
+    refused(
+        r#"cases: [{id: a, prompt: init, checks: [run: "! grep bad f\ntrue"]}]"#,
+        &["|| exit 1"],
+    );
     refused("cases: []", &["the suite has no cases"]);
     refused("", &["the suite has no cases"]);
     refused("cases: [{id: a, prompt: init}]", &["has no checks"]);
@@ -81,6 +85,16 @@ fn each_bad_value_has_its_own_message() {
         ("skills: [skill, skill/SKILL.md]", "a second skill is named `notes`"),
         ("env: {HOME: /x}", "a HOME of its own"),
         ("trials: 4000000000", "over the limit"),
+        ("mcp: {a: {}}", "`a` is not one kind of server"),
+        ("mcp: {a__b: {mock: {}}}", "part of a tool's name"),
+        ("mcp: {a: {command: [no-such-program]}}", "cannot find the program"),
+        ("mcp: {a: {url: 'http://localhost', headers: {k: '${KEY}'}}}", "no variable KEY"),
+        ("instructions: absent.md", "cannot find the file"),
+        ("deny: [shel]", "did you mean `shell`?"),
+        ("agent: command", "needs a program"),
+        ("agent: {name: claude, binary: bin/claude, login: skill}", "signs in by a variable"),
+        ("agent: builtin\nmodel: m\nplugins: [skill]", "builtin cannot load plugins"),
+        ("triggers: {absent: {should: [Hi.]}}", "no arm has a skill `absent`"),
         ("trials: [", "invalid YAML"),
     ];
     for (setting, complaint) in settings {

@@ -71,6 +71,31 @@ fn a_name_that_nobody_knows_is_a_typo() {
 }
 
 #[test]
+fn a_path_is_matched_from_the_workspace_and_a_mistyped_argument_is_no_pass() {
+    assert_answers(
+        r#"init; call Read '{"file_path":"'$PWD'/a.md"}'; call Bash '{"command":"rm x"}'; answer hi"#,
+        &[
+            ("not_called: {tool: read, args: {path: a.md}}", "fail"),
+            ("called: {tool: Read, args: {file_path: a.md}}", "pass"),
+            ("not_called: {tool: shell, args: {comand: rm x}}", "unknown"),
+            ("not_called: {tool: shell, args: {force: true}}", "pass"),
+        ],
+    );
+}
+
+#[test]
+fn a_command_sees_permissions_and_cannot_pass_by_a_typo() {
+    assert_answers(
+        "init; touch key; chmod 600 key; answer hi",
+        &[
+            ("run: test $(stat -c %a key) = 600", "pass"),
+            ("run: '! grpe -q bad key'", "unknown"),
+            ("run: pytset | tail -1", "unknown"),
+        ],
+    );
+}
+
+#[test]
 fn a_call_that_could_not_be_seen_is_no_pass() {
     assert_answers(
         r#"init; call Read; echo '{"type":"assistant","message":{"content":[{"type":"tool_'; answer hi"#,

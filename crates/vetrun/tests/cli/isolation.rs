@@ -164,6 +164,23 @@ fn suites_evals_and_the_store_stay_out_of_every_copy() {
 }
 
 #[test]
+fn a_fixture_does_not_carry_the_skill_under_test_to_a_baseline() {
+    let case = cases(&[(
+        "a",
+        r#"init; answer "found $(find . -name SKILL.md | wc -l)""#,
+        "answer_contains: found 0",
+    )]);
+    let project = Project::with_stand_in(&format!(
+        "gate: none\narms: {{with: {{skills: [mine]}}, without: {{baseline: true}}}}\n{case}"
+    ));
+    project.edit("vetrun.yaml", "{id: a,", "{id: a, files: .,");
+    project.skill("mine", "notes");
+    project.skill(".claude/skills/notes", "notes");
+    project.vetrun("run --arm without").exits(0);
+    assert_eq!(project.outcomes(), ["a/1 passed"]);
+}
+
+#[test]
 fn a_sandbox_path_that_would_expose_the_answer_key_is_refused() {
     for path in [".", "..", "vetrun.yaml", "skill", "skill/evals/data", ".vetrun/runs", "link"] {
         let project = Project::with_stand_in(&format!(

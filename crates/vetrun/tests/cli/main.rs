@@ -7,10 +7,14 @@ mod builtin;
 mod checks;
 mod durability;
 mod endings;
+mod environment;
 mod gates;
 mod isolation;
+mod mcp;
+mod plain_command;
 mod processes;
 mod reports;
 mod resume;
 #[path = "../support/mod.rs"]
 mod support;
+mod triggers;

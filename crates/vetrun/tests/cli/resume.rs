@@ -20,6 +20,14 @@ fn a_spent_quota_stops_the_run_and_a_resume_fills_the_gaps() {
 }
 
 #[test]
+fn a_run_can_wait_for_its_quota() {
+    let prompt = "init; first a && http 402; first b && http 402; answer hi";
+    let project = Project::with_stand_in(&cases(&[("a", prompt, "answer_contains: hi")]));
+    project.vetrun("run --trials 3 --jobs 1 --wait-for-quota").exits(0).tells("quota spent");
+    assert_eq!(project.starts().len(), 5);
+}
+
+#[test]
 fn one_outage_among_many_trials_costs_one_more_attempt() {
     let project = Project::with_stand_in(&cases(&[(
         "a",
@@ -99,6 +107,12 @@ fn grading_minds_a_suite_that_no_longer_fits_its_run() {
     project.vetrun("run").exits(0);
     project.edit("vetrun.yaml", "answer hi", "answer ho");
     project.vetrun("grade").exits(0).tells("the prompt of `a` has changed");
+    project.edit(
+        "vetrun.yaml",
+        "cases:\n",
+        "cases:\n- {id: new, prompt: x, checks: [not_called: web]}\n",
+    );
+    project.vetrun("grade").exits(0).tells("`new` is not in this run");
     project.edit("vetrun.yaml", "id: a", "id: b");
     project.vetrun("grade").exits(2).tells("the run has the case `a`");
 }

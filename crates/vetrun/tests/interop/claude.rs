@@ -101,6 +101,34 @@ fn a_providers_errors_are_told_apart() {
 }
 
 #[test]
+fn a_skill_that_breaks_before_or_beside_the_main_agent_is_no_pass() {
+    let skills = [
+        ("context: fork\n---\nWork.", "errored key refused"),
+        ("---\n!`git log -1`", "errored start-up error"),
+    ];
+    for (rest, outcome) in skills {
+        let project = scripted("skills: [skill]", "not_called: web", "");
+        project.edit("vetrun.yaml", "Go.", "/notes go");
+        project.write(
+            "skill/SKILL.md",
+            format!("---\nname: notes\ndescription: For tests.\n{rest}\n"),
+        );
+        project.vetrun("run --model claude-sonnet-4-6").exits(3);
+        assert_eq!(project.outcomes(), [format!("a/1 {outcome}")]);
+    }
+}
+
+#[test]
+fn a_plugin_is_loaded_from_the_arms_copy() {
+    let project = scripted("plugins: [kit]", "called: skill", "skill: 'kit:notes', say: ok");
+    project.write("kit/.claude-plugin/plugin.json", r#"{"name": "kit"}"#);
+    project.skill("kit/skills/notes", "notes");
+    project.vetrun("run").exits(0);
+    project.write("kit/.claude-plugin/plugin.json", "broken");
+    project.vetrun("run").exits(3).prints("plugin");
+}
+
+#[test]
 fn having_no_key_stops_the_run() {
     let project = scripted("trials: 20", "not_called: web", "");
     project

@@ -10,6 +10,7 @@ mod copilot;
 mod every_agent;
 mod gemini;
 mod opencode;
+mod servers;
 mod streams;
 #[path = "../support/mod.rs"]
 mod support;

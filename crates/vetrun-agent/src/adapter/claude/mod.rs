@@ -12,7 +12,7 @@ use vetrun_model::ToolCall;
 
 use super::{Abilities, Adapter, Invocation, Launch, NO_KEY, Profile, Provider, Reader, Rehearsal};
 use crate::script::Action;
-use crate::trajectory::{Recorder, ToolKind};
+use crate::trajectory::ToolKind;
 
 pub(super) struct Claude;
 
@@ -151,7 +151,7 @@ impl Adapter for Claude {
     }
 
     fn reader(&self) -> Box<dyn Reader> {
-        Box::new(Self)
+        Box::new(stream::Stream::default())
     }
 
     fn translate(&self, action: &Action<'_>, scene: &Rehearsal<'_>) -> ToolCall {
@@ -174,13 +174,6 @@ impl Adapter for Claude {
 
     fn is_subagent(&self, request: &vetrun_model::Request) -> bool {
         request.header("x-claude-code-agent-id").is_some()
-    }
-}
-
-/// Its stdout shows every call, so its logs are not read.
-impl Reader for Claude {
-    fn event(&mut self, event: Value, recorder: &mut Recorder) {
-        stream::read(event, recorder);
     }
 }
 

@@ -1,26 +1,104 @@
 //! Claude Code's `stream-json`.
 
+use std::collections::HashSet;
 use std::ops::Add;
 
 use serde_json::Value;
 
-use crate::adapter::{http_status, items, take, text};
+use crate::adapter::{Reader, http_status, items, take, text};
 use crate::trajectory::{End, Recorder, Server, Session, Status, Tokens, ToolKind};
 
-pub(super) fn read(event: Value, recorder: &mut Recorder) {
-    match (event["type"].as_str(), event["subtype"].as_str()) {
-        (Some("system"), Some("init")) => recorder.trajectory.session = session(&event),
-        (Some("system"), Some("api_retry")) => {
-            recorder.retry(http_status(&event["error_status"]), event)
+/// Its stdout shows every call, so its logs are not read.
+#[derive(Default)]
+pub(super) struct Stream {
+    /// The ids of the tasks that are sub-agents, and not background commands.
+    subagents: HashSet<String>,
+    /// One of them broke down, and the next words from the CLI say why.
+    awaits_reason: bool,
+}
+
+impl Reader for Stream {
+    fn event(&mut self, event: Value, recorder: &mut Recorder) {
+        match (event["type"].as_str(), event["subtype"].as_str()) {
+            (Some("system"), Some("init")) => {
+                recorder.trajectory.session = session(&event);
+                if let Some(error) = items(&event["plugin_errors"]).next() {
+                    recorder.trajectory.end = Some(End::Failed {
+                        message: format!("a plugin did not load: {}", error["message"]),
+                    });
+                }
+            }
+            (Some("system"), Some("api_retry")) => {
+                recorder.retry(http_status(&event["error_status"]), event)
+            }
+            (Some("system"), Some("permission_denied")) => refuse(&event, recorder),
+            (Some("system"), Some("task_started")) if event["task_type"] == "local_agent" => {
+                self.subagents.extend(text(&event["task_id"]));
+            }
+            (Some("system"), Some("task_notification")) => self.task_ended(&event, recorder),
+            (Some("assistant"), _) if event["message"]["model"] == "<synthetic>" => {
+                self.own_message(&event, recorder)
+            }
+            (Some("assistant"), _) => reply(event, recorder),
+            (Some("user"), _) => {
+                if let Some(reason) =
+                    event["message"]["content"][0].get("content").filter(|_| self.awaits_reason)
+                {
+                    self.outage(None, text(reason).unwrap_or_else(|| reason.to_string()), recorder);
+                }
+                results(event, recorder);
+            }
+            (Some("result"), _) => end(&event, recorder),
+            _ => {}
         }
-        (Some("system"), Some("permission_denied")) => refuse(&event, recorder),
-        (Some("assistant"), _) if event["message"]["model"] == "<synthetic>" => {
-            own_message(&event, recorder)
+    }
+}
+
+impl Stream {
+    /// The main agent carries on when a sub-agent's provider fails, but not as it would have.
+    fn task_ended(&mut self, notice: &Value, recorder: &mut Recorder) {
+        if notice["status"] == "failed"
+            && notice["task_id"].as_str().is_some_and(|id| self.subagents.contains(id))
+        {
+            self.outage(None, format!("a sub-agent broke down: {}", notice["summary"]), recorder);
+            self.awaits_reason = true;
         }
-        (Some("assistant"), _) => reply(event, recorder),
-        (Some("user"), _) => results(event, recorder),
-        (Some("result"), _) => end(&event, recorder),
-        _ => {}
+    }
+
+    /// A message from the CLI and not from the model. It also reports on a skill that the prompt named.
+    fn own_message(&mut self, event: &Value, recorder: &mut Recorder) {
+        let message = items(&event["message"]["content"])
+            .filter_map(|block| block["text"].as_str())
+            .collect();
+        let status = http_status(&event["api_error_status"]).or(match event["error"].as_str() {
+            // With no key at all, no request is made.
+            Some("authentication_failed") => Some(401),
+            Some("billing_error") => Some(402),
+            _ => None,
+        });
+        let source = event["local_command_source"].as_str().unwrap_or_default();
+        if self.awaits_reason
+            || status.is_some_and(|status| status != 400)
+            || event["error"] == "server_error"
+        {
+            self.outage(status, message, recorder);
+        } else if source.starts_with("<local-command-stderr>") {
+            recorder.trajectory.end = Some(End::Failed { message });
+        }
+    }
+
+    fn outage(&mut self, status: Option<u16>, message: String, recorder: &mut Recorder) {
+        let quoted = || message.split_once("API Error: ")?.1.get(..3)?.parse().ok();
+        let earlier = match recorder.trajectory.end {
+            Some(End::ProviderError { status, .. }) => status,
+            _ => None,
+        };
+        let status = status
+            .or_else(quoted)
+            .or(earlier)
+            .or(message.starts_with("Not logged in").then_some(401));
+        recorder.trajectory.end = Some(End::ProviderError { status, message });
+        self.awaits_reason = false;
     }
 }
 
@@ -69,24 +147,6 @@ fn reply(mut event: Value, recorder: &mut Recorder) {
     }
 }
 
-/// A message from the CLI and not from the model, which must not be taken for an answer.
-fn own_message(event: &Value, recorder: &mut Recorder) {
-    let status = http_status(&event["api_error_status"]).or(match event["error"].as_str() {
-        // With no key at all, no request is made.
-        Some("authentication_failed") => Some(401),
-        Some("billing_error") => Some(402),
-        _ => None,
-    });
-    // The main agent carries on when a sub-agent's provider fails, but not as it would have.
-    let is_outage = status.is_some_and(|status| status != 400) || event["error"] == "server_error";
-    if is_outage {
-        let message = items(&event["message"]["content"])
-            .filter_map(|block| block["text"].as_str())
-            .collect();
-        recorder.trajectory.end = Some(End::ProviderError { status, message });
-    }
-}
-
 fn refuse(denial: &Value, recorder: &mut Recorder) {
     if let Some(call) = denial["tool_use_id"].as_str().and_then(|id| recorder.call_with_id(id)) {
         call.status = Status::Refused;
@@ -123,7 +183,16 @@ fn end(result: &Value, recorder: &mut Recorder) {
     let status = http_status(&result["api_error_status"]);
     // A refused key ends with the subtype `success`, so that alone proves nothing.
     let end = match (result["subtype"].as_str(), result["terminal_reason"].as_str()) {
-        _ if matches!(trajectory.end, Some(End::ProviderError { .. })) => return,
+        _ if matches!(trajectory.end, Some(End::ProviderError { .. } | End::Failed { .. })) => {
+            return;
+        }
+        (Some("success"), _)
+            if result["num_turns"] == 0
+                && trajectory.turns.is_empty()
+                && result["is_error"] != true =>
+        {
+            End::Failed { message: format!("the model was never asked: {said}") }
+        }
         (Some("error_max_turns"), _) => End::TurnLimit,
         (Some("error_max_budget_usd"), _) => End::SpendingLimit,
         (Some("success") | None, Some("completed") | None) if result["is_error"] != true => {

@@ -1,13 +1,14 @@
 use serde_json::json;
 
 use super::*;
-use crate::trajectory::{End, Status, Trajectory};
+use crate::trajectory::{End, Recorder, Status, Trajectory};
 
 fn read(lines: &[&[u8]]) -> Trajectory {
     let mut recorder = Recorder::new(&PROFILE, Vec::new());
+    let mut reader = Claude.reader();
     for line in lines {
         if let Some(event) = recorder.parse(line) {
-            Claude.event(event, &mut recorder);
+            reader.event(event, &mut recorder);
         }
     }
     recorder.finish(&[], &["notes"])
@@ -44,6 +45,12 @@ fn lines_with_one_message_id_are_one_turn_whose_usage_counts_once() {
         [Status::Unfinished, Status::Succeeded]
     );
     assert_eq!(read.skills_used, ["notes"]);
+}
+
+#[test]
+fn naming_a_file_like_a_skills_is_not_using_it() {
+    let open = call("a", "Bash", json!({"command": "cat /nowhere/notes/SKILL.md || true"}));
+    assert!(read(&[&open, &result_of("a"), END]).skills_used.is_empty());
 }
 
 #[test]
