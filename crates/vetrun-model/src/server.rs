@@ -55,19 +55,18 @@ impl Request {
         items(&self.body["tools"]).chain(additional.flat_map(|item| items(&item["tools"])))
     }
 
-    /// What the user has said, without tool results.
+    /// What the user has said, or another agent in its place, without tool results.
     pub fn user_texts(&self) -> Vec<&str> {
         let messages =
             ["messages", "input", "contents"].into_iter().flat_map(|key| items(&self.body[key]));
         let contents = messages
-            .filter(|message| message["role"] == "user")
+            .filter(|message| message["role"] == "user" || message["type"] == "agent_message")
             .flat_map(|message| [&message["content"], &message["parts"]]);
         contents
             .flat_map(|content| {
-                content
-                    .as_str()
-                    .into_iter()
-                    .chain(items(content).filter_map(|block| block["text"].as_str()))
+                content.as_str().into_iter().chain(items(content).filter_map(|block| {
+                    block["text"].as_str().or(block["encrypted_content"].as_str())
+                }))
             })
             .collect()
     }
