@@ -7,6 +7,7 @@ use crate::trajectory::{Call, Status, ToolKind};
 
 pub(super) const SHELL: &str = "exec_command";
 pub(super) const PATCH: &str = "apply_patch";
+pub(super) const SEARCH: &str = "web_search";
 pub(super) const SPAWN: &str = "spawn_agent";
 /// Runs JavaScript, from which newer models call most other tools.
 pub(super) const SCRIPT: &str = "exec";
@@ -43,7 +44,8 @@ impl Item {
                 (name, args, &Value::Null)
             }
             "web_search" | "WebSearch" => {
-                ("web_search".to_owned(), json!({"query": item["query"]}), &Value::Null)
+                let args = json!({"query": item["query"], "action": item["action"]});
+                (SEARCH.to_owned(), args, &Value::Null)
             }
             _ => return None,
         };
@@ -56,7 +58,7 @@ impl Item {
             Some("declined") => Status::Refused,
             Some("in_progress") => Status::Unfinished,
             Some("completed") => Status::failed_if(exit_code.is_some_and(|code| code != 0)),
-            None if name == "web_search" => Status::Succeeded,
+            None if name == SEARCH => Status::Succeeded,
             _ => Status::Failed,
         };
         // -1 stands for a command that never started, or that was killed.

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use super::item::{Item, PATCH, SCRIPT, SHELL, SPAWN, leaves_item};
+use super::clock::Clock;
+use super::item::{Item, PATCH, SEARCH, SHELL, SPAWN};
+use super::outcome::outcome;
 use super::{PROFILE, provider};
 use crate::adapter::{items, text};
 use crate::trajectory::{Call, End, Status, Tokens, Turn};
-
-const DAY_MS: u64 = 24 * 60 * 60 * 1000;
 
 /// Turn indices are the thread's own, and times are by its [`Clock`].
 #[derive(Default)]
@@ -26,30 +26,11 @@ pub(super) struct Thread {
     pub(super) tokens: Option<Tokens>,
     pub(super) duration_ms: Option<u64>,
     pub(super) failures: Vec<End>,
+    /// Whether an MCP call never ran, and so has only the name that the model knows it by.
+    pub(super) has_misnamed_call: bool,
     call_by_id: HashMap<String, usize>,
     is_replying: bool,
     now_ms: u64,
-}
-
-/// Turns the log's time of day into the time since the attempt started.
-#[derive(Clone, Copy)]
-pub(super) struct Clock(u64);
-
-impl Clock {
-    pub(super) fn new(main: &[Value], started_ms: u64) -> Self {
-        let start = main.iter().find(|record| record["payload"]["type"] == "task_started");
-        Self(start.and_then(time_of_day).unwrap_or(0) + DAY_MS - started_ms % DAY_MS)
-    }
-
-    fn read(self, record: &Value) -> Option<u64> {
-        Some((time_of_day(record)? + 2 * DAY_MS - self.0 % DAY_MS) % DAY_MS)
-    }
-}
-
-fn time_of_day(record: &Value) -> Option<u64> {
-    let stamp = record["timestamp"].as_str()?;
-    let part = |from: usize, to: usize| stamp.get(from..to)?.parse::<u64>().ok();
-    Some(((part(11, 13)? * 60 + part(14, 16)?) * 60 + part(17, 19)?) * 1000 + part(20, 23)?)
 }
 
 pub(super) fn thread_id(records: &[Value]) -> Option<&str> {
@@ -126,7 +107,7 @@ impl Thread {
             None => tool.to_owned(),
         };
         // A search is logged as done before it is logged as asked for.
-        if let Some(search) = self.call_with_id(id).filter(|call| call.name == "web_search") {
+        if let Some(search) = self.call_with_id(id).filter(|call| call.name == SEARCH) {
             return search.turn = turn;
         }
         let call = self.add_call(turn, id, &name, arguments(&name, request));
@@ -158,7 +139,7 @@ impl Thread {
             }
             None => {
                 let turn = match self.turns.len().checked_sub(1) {
-                    Some(last) if item.name != "web_search" => last,
+                    Some(last) if item.name != SEARCH => last,
                     _ => self.reply(),
                 };
                 self.nested.push(item.name.clone());
@@ -180,6 +161,9 @@ impl Thread {
         if call.ended_ms.is_none() {
             (call.status, call.exit_code) = outcome(call);
             call.ended_ms = (call.status != Status::Unfinished).then_some(now_ms);
+            let is_misnamed =
+                call.name.starts_with("mcp__") && !call.output().starts_with("unsupported call");
+            self.has_misnamed_call |= is_misnamed;
         }
     }
 }
@@ -219,34 +203,6 @@ fn arguments(name: &str, request: &Value) -> Value {
         args.insert("command".to_owned(), command);
     }
     args.into()
-}
-
-/// For a call with no item. The log has no mark of failure, only the words that the model got, so
-/// success has to be recognised.
-fn outcome(call: &Call) -> (Status, Option<i32>) {
-    let said = call.output();
-    let mut heading = said.lines().take_while(|line| *line != "Output:");
-    let exit_code = heading.clone().find_map(|line| {
-        let code = line.strip_prefix("Process exited with code ");
-        code.or(line.strip_prefix("Exit code: "))?.parse().ok()
-    });
-    let is_running = heading.any(|line| line.starts_with("Process running"));
-    let status = match (call.name.as_str(), exit_code) {
-        (_, Some(code)) => Status::failed_if(code != 0),
-        (SHELL, _) if is_running => Status::Unfinished,
-        (SHELL, _) if said.starts_with("Wall time") && said.contains("\nExit code: 0\n") => {
-            Status::Succeeded
-        }
-        (SHELL | PATCH, _) if said.contains("rejected") => Status::Refused,
-        (name, _) if leaves_item(name) => Status::Failed,
-        (SCRIPT | "wait", _) if said.starts_with("Script running") => Status::Unfinished,
-        (SCRIPT | "wait", _) => Status::failed_if(!said.starts_with("Script completed")),
-        _ => {
-            let is_data = !call.result.is_string() || said.is_empty() || said.starts_with('{');
-            Status::failed_if(!(is_data || is_running || said == "Plan updated"))
-        }
-    };
-    (status, exit_code.filter(|_| call.name != PATCH))
 }
 
 fn add_paragraphs(text: &mut String, blocks: &Value) {

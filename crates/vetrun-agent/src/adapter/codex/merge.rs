@@ -6,8 +6,9 @@ use std::ops::Add;
 
 use serde_json::Value;
 
+use super::clock::Clock;
 use super::item::{PATCH, SHELL, SPAWN, add_args, leaves_item};
-use super::log::{Clock, Thread, thread_id};
+use super::log::{Thread, thread_id};
 use super::scripts;
 use crate::adapter::Logs;
 use crate::trajectory::{Call, End, Recorder, Status, Tokens, Trajectory, Turn};
@@ -38,6 +39,9 @@ pub(super) fn merge(logs: &Logs, started_ms: u64, recorder: &mut Recorder) {
     }
     for thread in children.iter_mut().chain([&mut main]) {
         scripts::add_named_calls(thread, recorder);
+        if thread.has_misnamed_call {
+            recorder.blind_spot("Codex refused an MCP call without saying which tool it was to");
+        }
     }
     overlay_stdout(&mut main, recorder);
     let parents = adopt(&main, &mut children);

@@ -1,9 +1,11 @@
 //! OpenAI's Codex CLI.
 
+mod clock;
 mod config;
 mod item;
 mod log;
 mod merge;
+mod outcome;
 mod provider;
 mod rehearsal;
 mod scripts;
@@ -34,7 +36,7 @@ static PROFILE: Profile = Profile {
         ("write_stdin", ToolKind::Shell),
         ("view_image", ToolKind::Read),
         (item::PATCH, ToolKind::Write),
-        ("web_search", ToolKind::Web),
+        (item::SEARCH, ToolKind::Web),
         ("web__run", ToolKind::Web),
         (item::SPAWN, ToolKind::Subagent),
         ("list_mcp_resources", ToolKind::Mcp),
@@ -73,6 +75,10 @@ impl Adapter for Codex {
         let mut start = Invocation::with_prompt(launch.prompt);
         launch.write(".codex/config.toml", config::compose(launch, &mut start))?;
         start.set("CODEX_HOME", launch.folders.home.join(".codex"));
+        // The suite's filter would silence the only sign of a call that was refused to a script.
+        if let Some(filter) = launch.arm.variables.get("RUST_LOG") {
+            start.set("RUST_LOG", format!("{filter},codex_core::tools::router=error"));
+        }
         start.args(["exec", "--json", "--skip-git-repo-check"]);
         if let Some(model) = launch.arm.model_name() {
             start.args(["--model", model]);

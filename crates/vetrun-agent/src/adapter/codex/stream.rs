@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::item::Item;
+use super::item::{Item, SEARCH};
 use super::provider;
 use crate::adapter::text;
 use crate::trajectory::{End, Recorder, Status};
@@ -72,7 +72,7 @@ impl Stream {
         }
         if is_complete && item.status != Status::Unfinished {
             // The provider searches the web in the middle of a reply.
-            self.turn_has_result |= item.name != "web_search";
+            self.turn_has_result |= item.name != SEARCH;
             let now_ms = recorder.now_ms;
             if let Some(call) = recorder.call_with_id(&id).filter(|call| call.ended_ms.is_none()) {
                 item.complete(call, now_ms);
