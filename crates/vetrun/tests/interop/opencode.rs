@@ -8,7 +8,8 @@ use crate::streams::{Expected, PELICAN, assert_reads, calls};
 /// A stream comes without its log, so none can show that a call was not made.
 const EXPECTED: &[Expected] = &[
     ("a-read", "unknown", "0 read succeeded", PELICAN, Some(2)),
-    ("b-parallel", "unknown", "0 read succeeded, 0 read failed", PELICAN, Some(2)),
+    // Parallel calls are listed as they finished.
+    ("b-parallel", "unknown", "0 read failed, 0 read succeeded", PELICAN, Some(2)),
     (
         "c-shell-edit",
         "unknown",
@@ -69,7 +70,7 @@ fn a_sub_agents_call_does_not_pass_not_called_and_its_retry_is_seen() {
     let project = scripted("opencode", "", "not_called: shell", &script);
     project.vetrun("run").exits(1);
     let trajectory = project.trajectory("a");
-    assert_eq!(calls(&trajectory), "0 task succeeded, 2 bash succeeded <call_1");
+    assert_eq!(calls(&trajectory), "0 task succeeded, 1 bash succeeded <call_2");
     assert_eq!(trajectory["retries"][0]["recovered"], true);
 }
 

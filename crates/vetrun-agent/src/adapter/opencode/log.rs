@@ -8,7 +8,7 @@ use super::database::{self, Row, Tables};
 use super::part;
 use super::stream::Stream;
 use crate::adapter::{Logs, text};
-use crate::trajectory::{End, Recorder};
+use crate::trajectory::{End, Recorder, Trajectory};
 
 pub(super) fn merge(logs: &Logs, stream: &mut Stream, recorder: &mut Recorder) {
     let tables = database::read(logs);
@@ -19,6 +19,7 @@ pub(super) fn merge(logs: &Logs, stream: &mut Stream, recorder: &mut Recorder) {
         let now_ms = recorder.now_ms;
         merge_parts(&tables.parts, &main, stream, recorder);
         recorder.now_ms = now_ms;
+        nest_turns(&mut recorder.trajectory);
         tables.messages.iter().for_each(|row| merge_message(row, &main, recorder));
     }
     match tables {
@@ -104,6 +105,22 @@ fn merge_subagents(part: Value, turn: usize, stream: &mut Stream, recorder: &mut
         }
         _ => {}
     }
+}
+
+/// Moves each sub-agent's turns from the end to just after the turn that started it.
+fn nest_turns(Trajectory { turns, calls, .. }: &mut Trajectory) {
+    let turn_of: HashMap<&String, usize> =
+        calls.iter().rev().map(|call| (&call.id, call.turn)).collect();
+    let mut numbered: Vec<_> = turns.drain(..).enumerate().collect();
+    numbered.sort_by_key(|(index, turn)| {
+        turn.parent.as_ref().and_then(|id| turn_of.get(id)).copied().unwrap_or(*index)
+    });
+    let mut new_index = vec![0; numbered.len()];
+    for (old_index, turn) in numbered {
+        new_index[old_index] = turns.len();
+        turns.push(turn);
+    }
+    calls.iter_mut().for_each(|call| call.turn = new_index[call.turn]);
 }
 
 fn merge_message(row: &Row, main: &str, recorder: &mut Recorder) {
