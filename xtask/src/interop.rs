@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use crate::{cargo, root, run_to_success};
 
 /// From conda-forge. opencode's skill tool needs `rg`.
-const PROGRAMS: [&str; 2] = ["nodejs=26.10.0", "ripgrep"];
+const PROGRAMS: [&str; 2] = ["nodejs=26.10.0", "ripgrep=15.2.0"];
 const PACKAGES: &[&str] = &[
     "@anthropic-ai/claude-code@2.1.358",
     "@openai/codex@0.177.3",

@@ -39,7 +39,7 @@ impl Secrets {
         }
     }
 
-    pub(crate) fn mask(&self, bytes: &mut Vec<u8>) {
+    pub fn mask(&self, bytes: &mut Vec<u8>) {
         if let Cow::Owned(masked) = self.masked(bytes) {
             *bytes = masked;
         }

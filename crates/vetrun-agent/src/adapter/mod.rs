@@ -22,7 +22,7 @@ use vetrun_model::{Reply, Request, ToolCall};
 use crate::script::Action;
 use crate::trajectory::Recorder;
 pub(crate) use launch::{Invocation, Launch, NO_KEY, Provider, ServerLink};
-pub(crate) use profile::{Abilities, Profile};
+pub(crate) use profile::{Abilities, Choice, Profile};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -110,7 +110,6 @@ pub(crate) trait Adapter: Sync {
 pub(crate) struct Rehearsal<'a> {
     pub(crate) workspace: &'a Path,
     pub(crate) home: &'a Path,
-    pub(crate) model: &'a str,
 }
 
 impl Rehearsal<'_> {

@@ -23,6 +23,9 @@ pub(crate) struct Profile {
     pub(crate) credentials: &'static [&'static str],
     /// Those that are not. One that names a file makes that file readable.
     pub(crate) endpoint_settings: &'static [&'static str],
+    /// A cloud's credentials reach much more than a model, so they go only when it is chosen. Each is
+    /// how the names of its variables start, and what chooses it.
+    pub(crate) clouds: &'static [(&'static str, Choice)],
     /// Those of the credentials that belong to a subscription.
     pub(crate) subscription_tokens: &'static [&'static str],
     /// The file in its home that holds a login, where it has no variable for one.
@@ -30,6 +33,13 @@ pub(crate) struct Profile {
     /// What the model is called under `model: scripted`.
     pub(crate) scripted_model: &'static str,
     pub(crate) abilities: Abilities,
+}
+
+pub(crate) enum Choice {
+    /// This variable is set.
+    Variable(&'static str),
+    /// The model's name starts like this.
+    Model(&'static str),
 }
 
 /// What an agent can do and show. docs/agents.md has these as a table, and a test compares the two.
@@ -58,6 +68,7 @@ impl Profile {
         aliases: &[],
         credentials: &[],
         endpoint_settings: &[],
+        clouds: &[],
         subscription_tokens: &[],
         login_file: None,
         scripted_model: "scripted",

@@ -43,12 +43,19 @@ impl Lane for &Runner<'_> {
         let seconds = started.elapsed().as_micros() as f64 / 1e6;
         ready.keep_login(folders);
 
-        let logs: Logs = profile
+        let mut logs: Logs = profile
             .logs
             .iter()
             .flat_map(|(folder, suffix)| folders.read_in_home(folder, suffix))
             .collect();
+        // Masked like stdout, with which they are paired. A database cannot be masked, since a
+        // secret may straddle its pages, so it is read and not kept.
+        let is_text = |name: &str| name.ends_with(".jsonl");
+        for (_, log) in logs.iter_mut().filter(|(name, _)| is_text(name)) {
+            self.secrets.mask(log);
+        }
         reader.merge_logs(&logs, &mut recorder);
+        logs.retain(|name, _| is_text(name));
         for (server, traffic) in arm.servers.iter().zip(&traffic) {
             merge_traffic(&server.name, traffic, &mut recorder);
         }

@@ -25,11 +25,7 @@ impl Runner<'_> {
         let Sitting { case, ready, folders, plugins, .. } = sitting;
         let arm = ready.arm;
         let stage = self.server.as_ref().filter(|_| arm.is_scripted()).map(|server| {
-            let scene = Rehearsal {
-                workspace: &folders.workspace,
-                home: &folders.home,
-                model: arm.model_name().unwrap_or_default(),
-            };
+            let scene = Rehearsal { workspace: &folders.workspace, home: &folders.home };
             server.stage(ScriptPlayer::new(
                 arm.agent.adapter(),
                 case.scripts(),
@@ -92,7 +88,7 @@ impl Runner<'_> {
                 || sitting.has_triggered(recorder);
             if has_heard_enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
-        output.stderr = self.secrets.masked(&output.stderr).into_owned();
+        self.secrets.mask(&mut output.stderr);
         if output.ending != Ending::Flooded {
             reader.exited(&output, recorder);
         }

@@ -138,8 +138,13 @@ impl<'a> Preparer<'a> {
 
     fn skill(&mut self, skill: &'a Skill) -> Result<(&'a Skill, Arc<Snapshot>), Unready> {
         let copy = self.snapshot(Some(&skill.folder))?;
-        let stray = copy.tree.entries().map(|(path, _)| path).find(|path| copy.tree.find(path) == Found::Outside(None));
-match stray { Some(link) => {
+        let stray = copy
+            .tree
+            .entries()
+            .map(|(path, _)| path)
+            .find(|path| copy.tree.find(path) == Found::Outside(None));
+        match stray {
+            Some(link) => {
                 let cause = format!(
                     "{} is a link out of the skill, and would be broken in its copy",
                     skill.folder.join(link).display()
@@ -156,7 +161,9 @@ match stray { Some(link) => {
             return Ok(Arc::clone(known));
         }
         let leave_out = |path: &Path| {
-            self.suite.hidden.leaves_out(path) || path == self.supervisor.scratch_root() || (Some(path) != source && self.is_skill_under_test(path))
+            self.suite.hidden.leaves_out(path)
+                || path == self.supervisor.scratch_root()
+                || (Some(path) != source && self.is_skill_under_test(path))
         };
         let tree = source.map_or(Ok(Tree::default()), |source| self.stash.add(source, leave_out));
         let tree = tree.map_err(|error| {

@@ -8,6 +8,7 @@ use vetrun_engine::Secrets;
 use vetrun_process::Folders;
 
 use super::ReadyArm;
+use crate::adapter::Choice;
 use crate::suite::Arm;
 use crate::{AgentName, Suite};
 
@@ -17,11 +18,26 @@ const SHORTEST_TOKEN: usize = 24;
 /// The profile's variables, from the suite or else from the user's environment. A scripted arm is
 /// given none.
 pub(super) fn variables(arm: &Arm) -> BTreeMap<String, String> {
-    let names = arm.agent.profile().sign_in_variables().filter(|_| !arm.is_scripted());
-    let value = |name: &str| arm.variables.get(name).cloned().or_else(|| env::var(name).ok());
-    names
-        .filter_map(|name| Some((name.to_owned(), value(name).filter(|value| !value.is_empty())?)))
-        .collect()
+    let profile = arm.agent.profile();
+    let value = |name: &str| {
+        arm.variables
+            .get(name)
+            .cloned()
+            .or_else(|| env::var(name).ok())
+            .filter(|value| !value.is_empty())
+    };
+    let is_made = |choice: &Choice| match choice {
+        Choice::Variable(name) => {
+            value(name).is_some_and(|value| !["0", "false"].contains(&value.as_str()))
+        }
+        Choice::Model(start) => arm.model_name().is_some_and(|model| model.starts_with(start)),
+    };
+    let is_wanted = |name: &&str| {
+        let mut clouds = profile.clouds.iter().filter(|(start, _)| name.starts_with(start));
+        arm.variables.get(name).is_some() || clouds.all(|(_, choice)| is_made(choice))
+    };
+    let names = profile.sign_in_variables().filter(|_| !arm.is_scripted()).filter(is_wanted);
+    names.filter_map(|name| Some((name.to_owned(), value(name)?))).collect()
 }
 
 /// Whether a variable holds a key, under any agent or by its name.

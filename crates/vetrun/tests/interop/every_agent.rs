@@ -128,6 +128,19 @@ fn the_model_gets_the_prompt_and_the_instructions(agent: &str) {
     );
 }
 
+fn a_secret_that_it_prints_is_stored_nowhere(agent: &str) {
+    let project = scripted(
+        agent,
+        "secrets: [TRACKER]",
+        "called: shell, not_called: web",
+        "shell: echo $TRACKER, say: ok",
+    );
+    let project = project.env("TRACKER", "tracker-0123456789");
+    project.vetrun("run").exits(0);
+    assert!(project.trajectory("a")["calls"][0]["result"].to_string().contains("[secret]"));
+    assert!(!project.everything_stored().contains("tracker-0123456789"));
+}
+
 fn a_denied_tool_does_nothing(agent: &str) {
     let project =
         scripted(agent, "deny: [shell]", "run: test ! -e made", "shell: touch made, say: ok");
@@ -163,6 +176,7 @@ macro_rules! under_each_agent {
                 one_suite_gives_the_same_outcomes,
                 one_reply_gives_the_same_tokens,
                 the_model_gets_the_prompt_and_the_instructions,
+                a_secret_that_it_prints_is_stored_nowhere,
                 a_denied_tool_does_nothing,
                 a_turn_limit_is_a_fail,
                 a_refused_key_in_a_follow_up_keeps_what_came_before

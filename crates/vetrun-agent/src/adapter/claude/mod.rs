@@ -10,7 +10,9 @@ use serde_json::{Value, json};
 
 use vetrun_model::ToolCall;
 
-use super::{Abilities, Adapter, Invocation, Launch, NO_KEY, Profile, Provider, Reader, Rehearsal};
+use super::{
+    Abilities, Adapter, Choice, Invocation, Launch, NO_KEY, Profile, Provider, Reader, Rehearsal,
+};
 use crate::script::Action;
 use crate::trajectory::ToolKind;
 
@@ -67,6 +69,10 @@ static PROFILE: Profile = Profile {
         "ANTHROPIC_FOUNDRY_RESOURCE",
         "ANTHROPIC_FOUNDRY_BASE_URL",
     ],
+    clouds: &[
+        ("AWS_", Choice::Variable("CLAUDE_CODE_USE_BEDROCK")),
+        ("GOOGLE_", Choice::Variable("CLAUDE_CODE_USE_VERTEX")),
+    ],
     subscription_tokens: &["CLAUDE_CODE_OAUTH_TOKEN"],
     scripted_model: "claude-sonnet-4-6",
     abilities: Abilities {
@@ -78,10 +84,6 @@ static PROFILE: Profile = Profile {
     },
     ..Profile::BARE
 };
-
-/// A cloud's credentials reach much more than a model, so they go only with the switch for it.
-const CLOUDS: [(&str, &str); 2] =
-    [("AWS_", "CLAUDE_CODE_USE_BEDROCK"), ("GOOGLE_", "CLAUDE_CODE_USE_VERTEX")];
 
 /// Skipping permissions is refused to root, as in most CI containers. Naming the tools works for all.
 const ALLOWED_TOOLS: &str =
@@ -134,17 +136,7 @@ impl Adapter for Claude {
                 // Its default of ten takes minutes, and a rehearsal has no paid work to save.
                 start.set("CLAUDE_CODE_MAX_RETRIES", "2");
             }
-            Provider::Real(sign_in) => {
-                let is_wanted = |name: &str| {
-                    CLOUDS.iter().all(|(prefix, switch)| {
-                        !name.starts_with(prefix) || sign_in.contains_key(*switch)
-                    })
-                };
-                sign_in
-                    .iter()
-                    .filter(|(name, _)| is_wanted(name))
-                    .for_each(|(name, value)| start.set(name, value));
-            }
+            Provider::Real(sign_in) => start.set_all(sign_in),
         }
         start.args(&launch.arm.args);
         Ok(start)

@@ -7,6 +7,8 @@ use serde_json::{Value, json};
 use crate::adapter::{Invocation, Launch, NO_KEY, Provider};
 use crate::trajectory::ToolKind;
 
+/// Bedrock's names for models start with their maker.
+pub(super) const BEDROCK_MODELS: &str = "openai.";
 const KEY: &str = "CODEX_API_KEY";
 
 /// One dotted key a line. JSON's strings, numbers and arrays are TOML's too.
@@ -83,9 +85,7 @@ fn sign_in(
     config: &mut Config,
     start: &mut Invocation,
 ) {
-    // Bedrock's names for models start with their maker. AWS keys alone do not choose it, since
-    // many people have them set for other ends.
-    let is_bedrock = launch.arm.model_name().is_some_and(|model| model.starts_with("openai."));
+    let is_bedrock = launch.arm.model_name().is_some_and(|model| model.starts_with(BEDROCK_MODELS));
     let wanted = variables.iter().filter(|(name, _)| name.starts_with("AWS_") == is_bedrock);
     wanted.for_each(|(name, value)| start.set(name, value));
     if is_bedrock {

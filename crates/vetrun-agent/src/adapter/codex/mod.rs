@@ -18,7 +18,7 @@ use std::io;
 use serde_json::Value;
 use vetrun_model::{Reply, Request, ToolCall};
 
-use super::{Abilities, Adapter, Invocation, Launch, Logs, Profile, Reader, Rehearsal};
+use super::{Abilities, Adapter, Choice, Invocation, Launch, Logs, Profile, Reader, Rehearsal};
 use crate::script::Action;
 use crate::trajectory::{Recorder, ToolKind};
 
@@ -53,6 +53,7 @@ static PROFILE: Profile = Profile {
         "AWS_SESSION_TOKEN",
     ],
     endpoint_settings: &["OPENAI_BASE_URL", "CODEX_CA_CERTIFICATE", "AWS_REGION"],
+    clouds: &[("AWS_", Choice::Model(config::BEDROCK_MODELS))],
     subscription_tokens: &["CODEX_ACCESS_TOKEN"],
     login_file: Some(".codex/auth.json"),
     scripted_model: "gpt-5.5",

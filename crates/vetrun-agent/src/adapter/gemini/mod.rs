@@ -16,7 +16,8 @@ use vetrun_model::{Reply, Request, ToolCall};
 use vetrun_process::Output;
 
 use super::{
-    Abilities, Adapter, Invocation, Launch, Logs, NO_KEY, Profile, Provider, Reader, Rehearsal,
+    Abilities, Adapter, Choice, Invocation, Launch, Logs, NO_KEY, Profile, Provider, Reader,
+    Rehearsal,
 };
 use crate::script::Action;
 use crate::trajectory::{Recorder, ToolKind};
@@ -61,6 +62,7 @@ static PROFILE: Profile = Profile {
         "GOOGLE_CLOUD_PROJECT_ID",
         "GOOGLE_CLOUD_LOCATION",
     ],
+    clouds: &[("GOOGLE_APPLICATION_", Choice::Variable("GOOGLE_GENAI_USE_VERTEXAI"))],
     login_file: Some(LOGIN_FILE),
     scripted_model: "gemini-2.5-pro",
     abilities: Abilities {

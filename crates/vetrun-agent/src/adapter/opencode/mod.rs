@@ -14,7 +14,7 @@ use std::io;
 use serde_json::json;
 use vetrun_model::{Request, ToolCall};
 
-use super::{Abilities, Adapter, Invocation, Launch, Profile, Provider, Reader, Rehearsal};
+use super::{Abilities, Adapter, Choice, Invocation, Launch, Profile, Provider, Reader, Rehearsal};
 use crate::script::Action;
 use crate::trajectory::ToolKind;
 
@@ -60,6 +60,11 @@ static PROFILE: Profile = Profile {
         "GOOGLE_VERTEX_PROJECT",
         "GOOGLE_VERTEX_LOCATION",
         "GOOGLE_APPLICATION_CREDENTIALS",
+    ],
+    clouds: &[
+        ("AWS_", Choice::Model("amazon-bedrock/")),
+        ("AZURE_", Choice::Model("azure")),
+        ("GOOGLE_APPLICATION_", Choice::Model("google-vertex")),
     ],
     login_file: Some(".local/share/opencode/auth.json"),
     scripted_model: "scripted/scripted",
