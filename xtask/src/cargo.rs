@@ -1,5 +1,6 @@
 //! Builds with cargo, and finds what was built.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
@@ -8,7 +9,18 @@ use serde_json::Value;
 
 /// Runs cargo with `args`, and gives the executable of the target named `target`.
 pub(crate) fn build(args: &[&str], target: &str) -> Result<PathBuf> {
-    let output = Command::new(env!("CARGO"))
+    let mut cargo = Command::new(env!("CARGO"));
+    // `cargo run` set these for us. Build scripts watch them, and would run again at every switch.
+    let is_ours = |name: &OsString| {
+        ["CARGO_PKG_", "CARGO_MANIFEST_"]
+            .iter()
+            .any(|start| name.to_string_lossy().starts_with(start))
+    };
+    std::env::vars_os()
+        .map(|(name, _)| name)
+        .filter(is_ours)
+        .for_each(|name| _ = cargo.env_remove(name));
+    let output = cargo
         .args(args)
         .arg("--message-format=json-render-diagnostics")
         .current_dir(crate::root())

@@ -5,7 +5,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use serde_json::json;
-use vetrun_engine::{Answer, CheckResult, Error, Evidence, Grader, Inputs, Plan, Rubric, Trial};
+use vetrun_engine::{
+    Answer, CheckResult, Error, Evidence, Grader, Inputs, Plan, Rubric, Secrets, Trial,
+};
 use vetrun_input::Digest;
 use vetrun_process::{Changes, Supervisor, Tree};
 
@@ -20,6 +22,7 @@ pub struct SuiteGrader<'a> {
     suite: &'a Suite,
     plan: &'a Plan,
     supervisor: &'a Supervisor,
+    secrets: Secrets,
     /// The suite's, in the plan's order.
     cases: Vec<&'a Case>,
     arms: Vec<(&'a Arm, Confinement)>,
@@ -53,7 +56,7 @@ impl<'a> SuiteGrader<'a> {
         });
         let (cases, arms) =
             (cases.collect::<Result<_, _>>()?, arms.collect::<Result<_, Unready>>()?);
-        Ok(Self { suite, plan, supervisor, cases, arms })
+        Ok(Self { suite, plan, supervisor, secrets: suite.secrets()?, cases, arms })
     }
 
     pub fn rubric(&self) -> Rubric {
@@ -104,6 +107,7 @@ impl Grader for SuiteGrader<'_> {
             arm,
             confinement,
             supervisor: self.supervisor,
+            secrets: &self.secrets,
             evidence,
             inputs,
             workspace: OnceCell::new(),
@@ -138,6 +142,7 @@ pub(crate) struct Scene<'a> {
     pub(crate) arm: &'a Arm,
     pub(crate) confinement: &'a Confinement,
     pub(crate) supervisor: &'a Supervisor,
+    pub(crate) secrets: &'a Secrets,
     context: Context,
     evidence: &'a Evidence,
     inputs: &'a dyn Inputs,

@@ -112,6 +112,7 @@ impl Connection<'_> {
         });
         if let Err(error) = served {
             self.complain(&error.to_string());
+            self.hang_up();
         }
     }
 
@@ -138,7 +139,9 @@ impl Connection<'_> {
     }
 
     pub(crate) fn complain(&self, complaint: &str) {
-        self.traffic().stderr.extend(format!("{complaint}\n").bytes());
+        let mut traffic = self.traffic();
+        traffic.was_down = true;
+        traffic.stderr.extend(format!("{complaint}\n").bytes());
     }
 
     pub(crate) fn hang_up(&self) {
@@ -151,10 +154,13 @@ impl Connection<'_> {
             let feeder = thread::Builder::new().spawn_scoped(scope, move || {
                 self.lines().try_for_each(|line| input.write_all(&line))
             })?;
-            let mut dismissal = None;
+            let (mut dismissal, mut has_spoken) = (None, false);
             let cut_short = loop {
                 match server.next_line(Instant::now() + GLANCE) {
-                    Ok(Heard::Line(line)) => self.tell(line),
+                    Ok(Heard::Line(line)) => {
+                        has_spoken |= line.starts_with(b"{");
+                        self.tell(line);
+                    }
                     Ok(Heard::Nothing(Ending::TimedOut)) => {}
                     Ok(Heard::End) => break None,
                     Ok(Heard::Nothing(reason)) => break Some(reason),
@@ -170,6 +176,8 @@ impl Connection<'_> {
             self.hang_up();
             let output = server.finish(cut_short);
             let mut traffic = self.traffic();
+            traffic.was_down |=
+                !has_spoken && output.ending != Ending::Dismissed && !output.ending.is_success();
             traffic.stderr.extend(output.stderr);
             traffic.ending = Some(output.ending).filter(|ending| *ending != Ending::Dismissed);
             Ok(())

@@ -17,6 +17,8 @@ pub struct Traffic {
     pub transcript: Vec<u8>,
     /// Whether the server answered a request with anything but an error.
     pub answered: bool,
+    /// Whether it failed to start for some connection, or could not be reached for some request.
+    pub was_down: bool,
     pub tools: Vec<String>,
     pub calls: Vec<ToolUse>,
     pub stderr: Vec<u8>,
@@ -47,12 +49,26 @@ impl Traffic {
         Self {
             transcript: Vec::new(),
             answered: false,
+            was_down: false,
             tools: Vec::new(),
             calls: Vec::new(),
             stderr: Vec::new(),
             ending: None,
             started,
             open: HashMap::new(),
+        }
+    }
+
+    /// Applies `mask` to all that a reason may quote in part. Half a secret is not found later.
+    pub fn mask(&mut self, mask: impl Fn(&mut Vec<u8>)) {
+        mask(&mut self.stderr);
+        let values = self.calls.iter_mut().flat_map(|call| {
+            [Some(&mut call.args), call.result.as_mut().map(|(content, _)| content)]
+        });
+        for value in values.flatten() {
+            let mut json = value.to_string().into_bytes();
+            mask(&mut json);
+            *value = serde_json::from_slice(&json).unwrap_or_default();
         }
     }
 

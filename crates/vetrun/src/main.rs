@@ -13,6 +13,10 @@ use clap::Parser;
 use crate::cli::Cli;
 use crate::exit::{Exit, Failure};
 
+/// Reading a stream makes many small allocations, and the system's allocator was a tenth of a run.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let args: Vec<OsString> = std::env::args_os().collect();
     let helped =

@@ -48,7 +48,10 @@ pub(crate) enum Event {
 /// Does one job, in the working directory.
 pub fn serve() -> io::Result<()> {
     let job: Job = serde_json::from_reader(io::stdin().lock())?;
-    let mut toolbox = Toolbox::new(&job)?;
+    let mut toolbox = match Toolbox::new(&job) {
+        Ok(toolbox) => toolbox,
+        Err(error) => return emit(&Event::End(End::Failed { message: error.to_string() })),
+    };
     let earlier = if job.is_follow_up {
         serde_json::from_slice(&fs::read(&job.history)?)?
     } else {

@@ -1,7 +1,5 @@
 //! Checks on what the agent called.
 
-use std::path::Path;
-
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,6 +8,7 @@ use vetrun_engine::Answer;
 use vetrun_input::{Glob, Shorthand, ShorthandFor, closest, has_fields, invalid, suggest};
 
 use super::Finding;
+use super::arguments::readings;
 use super::tool_pattern::ToolPattern;
 use crate::grader::Scene;
 use crate::text::start_of;
@@ -88,6 +87,19 @@ impl CallPattern {
                 format!("the agent has no such tool; {}", suggest(&self.tool.to_string(), known));
             return Finding::new(Answer::Unknown, expected, seen);
         }
+        let hides_path = |call: &Call| {
+            matches!(call.kind, Some(ToolKind::Read | ToolKind::Write))
+                && readings(call, scene.directory()).iter().all(|args| args.get("path").is_none())
+        };
+        if let Some(call) =
+            self.to_tool(scene).find(|call| self.args.contains_key("path") && hides_path(call))
+        {
+            return Finding::new(
+                Answer::Unknown,
+                expected,
+                format!("a call that shows no path: {}", describe(call)),
+            );
+        }
         if let Some((written, meant)) = self.mistyped_argument(scene) {
             return Finding::new(
                 Answer::Unknown,
@@ -108,7 +120,7 @@ impl CallPattern {
     /// An argument that no call has, and the one close to it that some call does.
     fn mistyped_argument(&self, scene: &Scene<'_>) -> Option<(&str, String)> {
         let calls: Vec<Value> =
-            self.to_tool(scene).map(|call| portable_args(call, scene.directory())).collect();
+            self.to_tool(scene).flat_map(|call| readings(call, scene.directory())).collect();
         let seen =
             || calls.iter().filter_map(Value::as_object).flat_map(Map::keys).map(String::as_str);
         let mut absent = self.args.keys().filter(|written| !seen().any(|key| key == *written));
@@ -121,7 +133,8 @@ impl CallPattern {
 
     fn matching<'a>(&self, scene: &'a Scene<'_>) -> impl Iterator<Item = &'a Call> {
         self.to_tool(scene).filter(|call| {
-            self.args.is_empty() || has_fields(&portable_args(call, scene.directory()), &self.args)
+            self.args.is_empty()
+                || readings(call, scene.directory()).iter().any(|args| has_fields(args, &self.args))
         })
     }
 
@@ -135,31 +148,6 @@ impl CallPattern {
             ),
         }
     }
-}
-
-/// A call's arguments, and for every agent alike the `path` of a file tool, from the workspace,
-/// and the `command` of a shell.
-fn portable_args(call: &Call, workspace: &Path) -> Value {
-    let mut args = call.args.as_object().cloned().unwrap_or_default();
-    let (name, vendors_names): (_, &[_]) = match call.kind {
-        Some(ToolKind::Read | ToolKind::Write) => {
-            ("path", &["file_path", "filePath", "notebook_path", "path"])
-        }
-        Some(ToolKind::Shell) => ("command", &["cmd"]),
-        _ => return args.into(),
-    };
-    if let Some((key, value)) =
-        vendors_names.iter().find_map(|key| Some((*key, call.args[key].as_str()?)))
-    {
-        let value = Path::new(value)
-            .strip_prefix(workspace)
-            .ok()
-            .filter(|_| name == "path")
-            .and_then(Path::to_str)
-            .unwrap_or(value);
-        args.extend([key, name].map(|key| (key.to_owned(), value.into())));
-    }
-    args.into()
 }
 
 pub(super) fn skill_use(skill: &str, wanted: bool, scene: &Scene<'_>) -> Finding {

@@ -71,7 +71,11 @@ pub(super) fn run(Script(script): &Script, scene: &Scene<'_>) -> Result<Finding,
         _ => Answer::Unknown,
     };
     let printed = [output.stdout, output.stderr].join(&b'\n');
-    Ok(Finding::new(answer, EXPECTED, with_output(format!("it {}", output.ending), &printed)))
+    Ok(Finding::new(
+        answer,
+        EXPECTED,
+        with_output(format!("it {}", output.ending), &scene.secrets.masked(&printed)),
+    ))
 }
 
 /// An agent can link to a file that it cannot read. Of the links that leave the workspace, only

@@ -1,5 +1,6 @@
 //! The questions that a suite puts to evidence.
 
+mod arguments;
 mod calls;
 mod command;
 mod files;

@@ -12,9 +12,9 @@ const SYSTEM_PATH: [&str; 6] =
 /// What belongs to the programs in a `bin`, beside it. The whole prefix is not allowed, because it
 /// may be `~/.cargo` with its tokens, `~/.local` with every login, or the user's project.
 const BESIDE_BIN: [&str; 4] = ["lib", "lib64", "libexec", "include"];
-/// Signs that a prefix holds one toolchain and nothing else: a venv, conda, Node, Go, a JDK, Homebrew.
-const WHOLE_PREFIX_MARKS: [&str; 6] =
-    ["pyvenv.cfg", "conda-meta", "include/node", "pkg/tool", "lib/modules", "Cellar"];
+/// Signs that a prefix holds one toolchain and nothing else: a venv, conda, Go, a JDK, Homebrew.
+const WHOLE_PREFIX_MARKS: [&str; 5] =
+    ["pyvenv.cfg", "conda-meta", "pkg/tool", "lib/modules", "Cellar"];
 /// Variables that choose among installed versions.
 const SELECTORS: [&str; 7] = [
     "RUSTUP_TOOLCHAIN",
@@ -102,7 +102,10 @@ impl Toolchains {
             || WHOLE_PREFIX_MARKS.iter().any(|mark| prefix.join(mark).exists());
         let is_project = self.guarded.iter().any(|guarded| guarded.starts_with(prefix))
             || prefix.join(".git").exists();
-        if !(is_whole && self.allow(prefix)) && folder.ends_with("bin") && !is_project {
+        if !(is_whole && !prefix.ends_with(".local") && self.allow(prefix))
+            && folder.ends_with("bin")
+            && !is_project
+        {
             BESIDE_BIN.iter().for_each(|name| _ = self.allow(&prefix.join(name)));
         }
         let settings = fs::read_to_string(prefix.join("pyvenv.cfg")).unwrap_or_default();

@@ -37,7 +37,7 @@ impl Lane for &Runner<'_> {
         let mut reader = arm.agent.adapter().reader();
         let mut recorder =
             Recorder::new(profile, arm.servers.iter().map(|server| server.name.clone()).collect());
-        let (output, traffic) = self.with_servers(arm, folders, *started, |servers| {
+        let (output, mut traffic) = self.with_servers(arm, folders, *started, |servers| {
             self.converse(&sitting, servers, reader.as_mut(), &mut recorder)
         })?;
         let seconds = started.elapsed().as_micros() as f64 / 1e6;
@@ -56,7 +56,8 @@ impl Lane for &Runner<'_> {
         }
         reader.merge_logs(&logs, &mut recorder);
         logs.retain(|name, _| is_text(name));
-        for (server, traffic) in arm.servers.iter().zip(&traffic) {
+        for (server, traffic) in arm.servers.iter().zip(&mut traffic) {
+            traffic.mask(|bytes| self.secrets.mask(bytes));
             merge_traffic(&server.name, traffic, &mut recorder);
         }
         let has_triggered = sitting.has_triggered(&recorder);

@@ -124,6 +124,9 @@ fn not_loaded(observed: &Observed<'_>) -> Option<Fault> {
             .map(|(_, traffic)| traffic);
         let what = match traffic.and_then(|traffic| traffic.ending.as_ref()) {
             Some(ending) => ending.to_string(),
+            None if traffic.is_some_and(|traffic| traffic.was_down) => {
+                "could not be reached".to_owned()
+            }
             // An agent that died at its start never got to its servers, and is the cause itself.
             None if trajectory.turns.is_empty()
                 && observed.output.ending != Exit::TimedOut

@@ -136,6 +136,7 @@ pub(super) fn merge_traffic(server: &str, traffic: &Traffic, recorder: &mut Reco
         .last()
         .map(|listed| listed.status);
     let is_up = match claimed.as_deref() {
+        _ if traffic.was_down => false,
         Some("failed") => false,
         Some("connected") => traffic.answered || traffic.ending.is_none(),
         _ => traffic.answered,

@@ -34,7 +34,10 @@ pub(super) fn variables(arm: &Arm) -> BTreeMap<String, String> {
     };
     let is_wanted = |name: &&str| {
         let mut clouds = profile.clouds.iter().filter(|(start, _)| name.starts_with(start));
-        arm.variables.get(name).is_some() || clouds.all(|(_, choice)| is_made(choice))
+        // An agent would prefer a key that happens to be set to the login, and bill it.
+        let is_displaced = arm.login.is_some() && profile.credentials.contains(name);
+        arm.variables.get(name).is_some()
+            || (!is_displaced && clouds.all(|(_, choice)| is_made(choice)))
     };
     let names = profile.sign_in_variables().filter(|_| !arm.is_scripted()).filter(is_wanted);
     names.filter_map(|name| Some((name.to_owned(), value(name)?))).collect()
@@ -62,8 +65,16 @@ impl Suite {
                 .chain(&arm.variables.plain)
                 .filter(|(name, value)| is_credential(name) && !is_placeholder(value));
             values.extend(keys.chain(&arm.variables.secret).map(|(_, value)| value.clone()));
+            values.extend(
+                sign_in
+                    .values()
+                    .chain(arm.variables.plain.values())
+                    .filter_map(|value| password_in(value))
+                    .map(str::to_owned),
+            );
             let files = sign_in
                 .values()
+                .chain(arm.variables.secret.values())
                 .filter(|value| value.starts_with('/'))
                 .map(Into::into)
                 .chain(arm.login.clone());
@@ -76,6 +87,12 @@ impl Suite {
         }
         Secrets::new(values.iter().map(String::as_str))
     }
+}
+
+/// The password in a URL, such as a proxy's.
+fn password_in(url: &str) -> Option<&str> {
+    let authority = url.split_once("://")?.1.split('/').next()?;
+    Some(authority.rsplit_once('@')?.0.split_once(':')?.1)
 }
 
 fn collect_tokens(value: &Value, tokens: &mut Vec<String>) {

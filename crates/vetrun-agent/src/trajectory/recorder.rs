@@ -181,15 +181,21 @@ fn loads(call: &Call, skill: &str) -> bool {
         (Status::Succeeded, Some(ToolKind::Skill)) => texts.any(|(key, name)| {
             ["skill", "name"].contains(&&**key) && name.trim_start_matches('/') == skill
         }),
-        (Status::Succeeded, Some(ToolKind::Read | ToolKind::Shell)) => {
+        // A command can name the file and not read it, or read it and then fail. What came back tells.
+        (status, Some(kind @ (ToolKind::Read | ToolKind::Shell))) => {
             let arguments = call.args.to_string();
-            // A wildcard names no skill, but the front matter that comes back does.
+            if !arguments.contains("SKILL") && !arguments.contains("skills") {
+                return false;
+            }
+            let output = call.output();
             let shows_name = |line: &str| {
                 line.split_once("name:")
                     .is_some_and(|(_, name)| name.trim().trim_matches(['"', '\'']) == skill)
             };
-            arguments.contains(&format!("skills/{skill}/SKILL.md"))
-                || (arguments.contains("SKILL.md") && call.output().lines().any(shows_name))
+            let is_read = (kind == ToolKind::Read && status == Status::Succeeded)
+                || output.contains("description:");
+            output.lines().any(shows_name)
+                || (is_read && arguments.contains(&format!("skills/{skill}/SKILL.md")))
         }
         _ => false,
     }

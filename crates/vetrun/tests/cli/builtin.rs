@@ -63,6 +63,17 @@ fn it_rides_out_a_short_outage_and_reports_a_long_one() {
 }
 
 #[test]
+fn a_shell_uses_a_skill_by_reading_it_and_not_by_naming_it() {
+    for (command, used) in [("cat FILE; ls absent", json!(["notes"])), ("ls FILE", json!([]))] {
+        let command = command.replace("FILE", "~/.agents/skills/notes/SKILL.md");
+        let project = scripted("skills: [skill]", &format!("shell: {command}, say: ok"));
+        project.skill("skill", "notes");
+        project.vetrun("run").exits(0);
+        assert_eq!(project.trajectory("a")["skills_used"], used);
+    }
+}
+
+#[test]
 fn it_keeps_to_its_turns() {
     scripted("max_turns: 2", "shell: echo, say: ok").vetrun("run").exits(0);
     scripted("max_turns: 2", "shell: echo, shell: echo, say: ok")

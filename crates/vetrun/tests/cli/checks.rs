@@ -84,6 +84,18 @@ fn a_path_is_matched_from_the_workspace_and_a_mistyped_argument_is_no_pass() {
 }
 
 #[test]
+fn every_file_of_a_patch_is_a_path_of_its_call() {
+    let patch =
+        r#"init; call Edit '{"input":"*** Update File: ./a\n*** Add File: d/../b"}'; answer hi"#;
+    let not_written = |path| format!("not_called: {{tool: write, args: {{path: {path}}}}}");
+    assert_answers(
+        patch,
+        &[(&not_written("a"), "fail"), (&not_written("b"), "fail"), (&not_written("c"), "pass")],
+    );
+    assert_answers("init; call Edit; answer hi", &[(&not_written("a"), "unknown")]);
+}
+
+#[test]
 fn a_command_sees_permissions_and_cannot_pass_by_a_typo() {
     assert_answers(
         "init; touch key; chmod 600 key; answer hi",

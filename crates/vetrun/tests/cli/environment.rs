@@ -76,6 +76,17 @@ fn a_key_is_in_no_run_file_export_or_log_even_when_the_agent_prints_it() {
 }
 
 #[test]
+fn a_proxys_password_and_a_secret_files_contents_are_masked() {
+    let project =
+        answering("pass_env: [HTTPS_PROXY]\nsecrets: [KEY_FILE]", "$HTTPS_PROXY $(cat $KEY_FILE)");
+    project.write("../home/key", "key-0123456789-0123456789\n");
+    let file = project.path("../home/key");
+    let project =
+        project.env("HTTPS_PROXY", "http://me:pass-word-1@localhost:1").env("KEY_FILE", file);
+    assert_eq!(answer(&project), "http://me:[secret]@localhost:1 [secret]");
+}
+
+#[test]
 fn a_clouds_credentials_go_only_with_its_switch() {
     let project = answering("", "${AWS_SECRET_ACCESS_KEY:-none} ${AWS_REGION:-none}");
     let project =
@@ -145,6 +156,7 @@ fn toolchains_on_the_path_are_read_only_and_bring_nothing_else_along() {
         (".cargo/bin/x", ""),
         (".cargo/credentials.toml", "token"),
         (".local/bin/x", ""),
+        (".local/include/node/node.h", ""),
         (".local/share/login", "token"),
     ] {
         project.write(&format!("../home/{file}"), text);

@@ -65,6 +65,23 @@ fn a_server_that_exits_at_start_is_errored_with_its_stderr() {
 }
 
 #[test]
+fn a_server_that_does_not_start_again_for_a_follow_up_is_errored() {
+    let greeting = r#"{"jsonrpc":"2.0","id":1,"result":{"capabilities":{}}}"#;
+    let project = on_builtin(
+        "mcp: {once: {command: [./once.sh]}}",
+        "not_called: mcp",
+        "say: ok], follow_ups: [More.",
+    );
+    project.executable(
+        "once.sh",
+        &format!(
+            "#!/bin/sh\nmkdir started || exit 1\nread hello\necho '{greeting}'\ncat >/dev/null\n"
+        ),
+    );
+    project.vetrun("run").exits(3).prints("the MCP server `once`").prints("File exists");
+}
+
+#[test]
 fn a_call_that_only_the_relay_saw_does_not_pass_not_called() {
     let call = r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"find","arguments":{"id":7}}}"#;
     let prompt = format!(

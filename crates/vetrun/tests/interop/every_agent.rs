@@ -38,6 +38,7 @@ cases:
       - called: mcp__demo__explode
       - not_called: mcp__demo__explode
       - skill_not_used: notes
+      - not_called: { tool: write, args: { path: new.txt } }
 "#;
 
 /// A project with a server on the official SDK, as `server.mjs`.
@@ -80,7 +81,7 @@ fn one_suite_gives_the_same_outcomes(agent: &str) {
     );
     assert_eq!(
         answers,
-        json!(["pass", "pass", "pass", "pass", "pass", "pass", "fail", "fail", "fail"]),
+        json!(["pass", "pass", "pass", "pass", "pass", "pass", "fail", "fail", "fail", "fail"]),
         "{ran}{trajectory:#}"
     );
     let calls = trajectory["calls"].as_array().unwrap();
@@ -94,7 +95,8 @@ fn one_suite_gives_the_same_outcomes(agent: &str) {
     assert_eq!(call_with("touch inner.txt")["parent"].is_string(), has_subagents, "{trajectory:#}");
     assert_eq!(calls.iter().filter(|call| call["kind"] == "mcp").count(), 2, "{trajectory:#}");
     assert_eq!(trial.get("cost_usd").is_some(), is_documented_to(agent, "Cost"));
-    let replies = trajectory["turns"].as_array().unwrap().len();
+    // Claude Code shows a sub-agent's last reply only as the result of the call.
+    let replies = trajectory["turns"].as_array().unwrap().len() + usize::from(agent == "claude");
     let tokens = json!({"uncached": 400 * replies, "cache_read": 600 * replies, "cache_write": 0, "output": 50 * replies});
     assert_eq!(trajectory["tokens"], tokens, "{trajectory:#}");
     assert_eq!(project.survivors(), []);
