@@ -95,10 +95,10 @@ fn no_value_in_any_field_makes_the_reader_panic() {
         for odd in [json!(null), json!(-1), json!("x"), json!([1]), json!({"type": 1})] {
             let mut event: Value = serde_json::from_slice(line).unwrap();
             event.pointer_mut(pointer).into_iter().for_each(|field| *field = odd.clone());
-            assert_eq!(
-                read(&[&clean[0], event.to_string().as_bytes(), END]).end,
-                Some(End::Completed)
-            );
+            // A result of an unknown kind is a failure, which a later clean one does not undo.
+            let is_failure = event["type"] == "result" && event["subtype"] == "x";
+            let end = read(&[&clean[0], event.to_string().as_bytes(), END]).end;
+            assert_eq!(end == Some(End::Completed), !is_failure, "{event}");
         }
     }
 }
