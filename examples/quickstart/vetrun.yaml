@@ -15,7 +15,9 @@ cases:
       - file_exists: NOTES.md
       - run: grep -q '^## Breaking' NOTES.md
       - run: |
-          for number in 38 41 44; do grep -q "#$number" NOTES.md; done
+          for number in 38 41 44; do
+            grep -q "#$number" NOTES.md
+          done
       - run: "! grep -q '#43' NOTES.md" # an internal change, which the skill says to leave out
       - answer_contains: v2.0
       - not_called: web

@@ -125,8 +125,8 @@ impl Confinement {
     ) -> io::Result<Output> {
         // From a file, because other trials' agents can read this process's arguments.
         let file = folders.temp.join("script.sh");
-        // Otherwise only the last of several lines would count.
-        let strictness = if script.trim().contains('\n') { "set -e; " } else { "" };
+        // Otherwise only a block's last command would count. A one-liner means what it does at a prompt.
+        let strictness = if script.contains('\n') { "set -e; " } else { "" };
         fs::write(
             &file,
             format!(

@@ -22,6 +22,8 @@ fn the_quickstart_passes_in_both_apis_and_fails_readably_when_its_script_is_wron
     let project = Project::example("quickstart");
     project.vetrun("run").exits(0).prints("pass: 6 of 6 passed; the gate needs 80% (scripted");
     project.vetrun("run --model scripted:claude-sonnet-4-6").exits(0);
+    project.edit("vetrun.yaml", "(#41)", "(#14)");
+    project.vetrun("run").exits(1).prints("it exited with code 1");
     project.edit("vetrun.yaml", "The notes for v2.0", "The notes");
     project
         .vetrun("run")

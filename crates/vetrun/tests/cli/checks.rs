@@ -164,6 +164,8 @@ fn commands_each_get_their_own_copy_of_the_final_workspace() {
             ("run: rm -r d", "pass"),
             ("run: grep -q hi link && ./sh -c true", "pass"),
             ("run: exit 3", "fail"),
+            (r#"run: "for f in absent d; do test -e $f; done\n""#, "fail"),
+            ("run: false; test $? = 1", "pass"),
             (r#"run: "false\ntrue""#, "fail"),
         ],
     );
