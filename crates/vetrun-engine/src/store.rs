@@ -9,6 +9,8 @@ use vetrun_process::WriterLock;
 use crate::error::At;
 use crate::{Error, RunFile, SuitePath};
 
+/// Less of an id would match by chance, and `show a` would find a run and not the case `a`.
+const SHORTEST_ABBREVIATION: usize = 5;
 const EXTENSION: &str = "sqlite";
 
 #[derive(Clone, Debug)]
@@ -85,7 +87,9 @@ impl Store {
         let mut paths = self.list()?;
         paths.retain(|path| {
             let id = path.file_stem().unwrap_or_default().to_string_lossy();
-            id.starts_with(&name) || id.ends_with(&name)
+            id == name
+                || (name.len() >= SHORTEST_ABBREVIATION
+                    && (id.starts_with(&name) || id.ends_with(&name)))
         });
         <[PathBuf; 1]>::try_from(paths)
             .map(|[path]| path)

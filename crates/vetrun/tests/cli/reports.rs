@@ -180,6 +180,8 @@ fn runs_are_found_listed_and_pruned() {
         .vetrun(&format!("show {} bad/1", listed["runs"][1]["run"].as_str().unwrap()))
         .exits(0)
         .prints("│ no");
+    project.vetrun(&format!("show {}", &newer[newer.len() - 5..])).exits(0).prints(&newer);
+    project.vetrun(&format!("show {}", &newer[newer.len() - 1..])).exits(2).tells("names no run");
     project.vetrun("show god").exits(2).tells("did you mean `good`?");
 
     project.vetrun("runs prune --keep 1 --dry-run").exits(0).prints("would delete");
