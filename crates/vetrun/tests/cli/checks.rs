@@ -174,11 +174,11 @@ fn commands_each_get_their_own_copy_of_the_final_workspace() {
 #[test]
 fn no_check_follows_a_link_to_a_hidden_file() {
     assert_answers(
-        "init; ln -s $SHARED/../project/vetrun.yaml key; answer hi",
+        "init; ln -s $TRACES/../project/vetrun.yaml key; answer hi",
         &[
             ("file_exists: key", "fail"),
             ("run: cat key", "fail"),
-            ("run: cat $SHARED/../project/vetrun.yaml", "fail"),
+            ("run: cat $TRACES/../project/vetrun.yaml", "fail"),
         ],
     );
 }

@@ -75,7 +75,7 @@ fn kill_9_at_any_moment_loses_nothing_and_leaves_nothing() {
 }
 
 fn waiting_for_go() -> Project {
-    let prompt = "init; first a || [ -e $SHARED/go ] || { touch $SHARED/waiting; setsid sleep 600 & sleep 600; }; answer hi";
+    let prompt = "init; first a || [ -e $TRACES/go ] || { touch $TRACES/waiting; setsid sleep 600 & sleep 600; }; answer hi";
     Project::with_stand_in(&format!(
         "trials: 3\n{}",
         cases(&[("a", prompt, "answer_contains: hi")])
@@ -88,7 +88,7 @@ fn an_interrupt_exits_130_and_says_how_to_resume() {
         let project = waiting_for_go();
         let runner = project.start("run . --jobs 1 --store runs");
         wait_until("the second trial waits", PATIENCE, || {
-            project.path("../shared/waiting").exists()
+            project.path("../traces/waiting").exists()
         });
         signal(runner.id(), interrupt);
         Ran::of(runner)
@@ -98,7 +98,7 @@ fn an_interrupt_exits_130_and_says_how_to_resume() {
         assert_eq!(project.survivors(), []);
         assert_eq!(fs::read_dir(project.path("../tmp")).unwrap().count(), 0);
 
-        project.write("../shared/go", "");
+        project.write("../traces/go", "");
         assert_eq!(
             project.vetrun("run . --store runs --resume --format json").exits(0).json()["attempts"],
             4
@@ -108,10 +108,10 @@ fn an_interrupt_exits_130_and_says_how_to_resume() {
 
 #[test]
 fn evidence_is_safe_while_its_checks_run() {
-    let check = "run: 'touch $SHARED/grading; [ -e $SHARED/go ] || sleep 600'";
+    let check = "run: 'touch $TRACES/grading; [ -e $TRACES/go ] || sleep 600'";
     let project = Project::with_stand_in(&cases(&[("a", "init; answer hi", check)]));
     let runner = project.start("run");
-    wait_until("the check runs", PATIENCE, || project.path("../shared/grading").exists());
+    wait_until("the check runs", PATIENCE, || project.path("../traces/grading").exists());
     wait_until("the evidence is stored", PATIENCE, || project.outcomes() == ["a/1 unknown"]);
     signal(runner.id(), Signal::KILL);
     Ran::of(runner);
@@ -119,7 +119,7 @@ fn evidence_is_safe_while_its_checks_run() {
         fs::read_dir(project.path("../tmp")).unwrap().count() == 0
     });
 
-    project.write("../shared/go", "");
+    project.write("../traces/go", "");
     project.vetrun("run --resume").exits(0);
     assert_eq!(project.starts().len(), 1);
 }
@@ -128,7 +128,7 @@ fn evidence_is_safe_while_its_checks_run() {
 fn a_live_run_has_one_writer_and_any_number_of_readers() {
     let project = waiting_for_go();
     let runner = project.start("run --jobs 1");
-    wait_until("the second trial waits", PATIENCE, || project.path("../shared/waiting").exists());
+    wait_until("the second trial waits", PATIENCE, || project.path("../traces/waiting").exists());
     for writer in ["run --resume", "grade", "runs prune --keep 0"] {
         project.vetrun(writer).exits(2).tells("another vetrun is writing");
     }

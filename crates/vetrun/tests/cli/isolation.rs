@@ -111,8 +111,8 @@ fn signals_and_sockets_are_confined_exactly_where_the_run_says_so() {
 
 #[test]
 fn trials_at_work_cannot_see_each_other() {
-    let meet = "echo secret >note; echo $PWD >>$SHARED/places; until [ $(wc -l <$SHARED/places) = 2 ]; do sleep 0.01; done";
-    let spy = "seen=$(cat $(sed 's|$|/note|' $SHARED/places) | wc -l); echo >>$SHARED/done; until [ $(wc -l <$SHARED/done) = 2 ]; do sleep 0.01; done";
+    let meet = "echo secret >note; echo $PWD >>$TRACES/places; until [ $(wc -l <$TRACES/places) = 2 ]; do sleep 0.01; done";
+    let spy = "seen=$(cat $(sed 's|$|/note|' $TRACES/places) | wc -l); echo >>$TRACES/done; until [ $(wc -l <$TRACES/done) = 2 ]; do sleep 0.01; done";
     let prompt = format!("init; {meet}; {spy}; answer \"saw $seen\"");
     let project = Project::with_stand_in(&format!(
         "trials: 2\n{}",
@@ -199,7 +199,7 @@ fn a_sandbox_path_that_would_expose_the_answer_key_is_refused() {
 fn paths_start_from_the_suite_wherever_vetrun_is_run() {
     let project = Project::example("quickstart");
     let mut elsewhere = project.command("run ../project");
-    crate::support::Ran::of(elsewhere.current_dir(project.path("../shared")).spawn().unwrap())
+    crate::support::Ran::of(elsewhere.current_dir(project.path("../traces")).spawn().unwrap())
         .exits(0);
 }
 

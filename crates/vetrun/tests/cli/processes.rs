@@ -35,7 +35,7 @@ fn an_attempt_ends_with_its_agent_though_a_grandchild_holds_stdout() {
 #[test]
 fn a_killed_keeper_costs_one_attempt_and_leaks_nothing() {
     let prompt = format!(
-        "init; first a || {{ answer hi; exit; }}; {ESCAPEES}; echo $PPID >$SHARED/keeper; sleep 600"
+        "init; first a || {{ answer hi; exit; }}; {ESCAPEES}; echo $PPID >$TRACES/keeper; sleep 600"
     );
     let project = Project::with_stand_in(&format!(
         "trials: 2\n{}",
@@ -43,9 +43,9 @@ fn a_killed_keeper_costs_one_attempt_and_leaks_nothing() {
     ));
     let runner = project.start("run --jobs 1");
     wait_until("the agent names its keeper", Duration::from_secs(60), || {
-        project.read("../shared/keeper").ends_with('\n')
+        project.read("../traces/keeper").ends_with('\n')
     });
-    signal(project.read("../shared/keeper").trim().parse::<i32>().unwrap(), Signal::KILL);
+    signal(project.read("../traces/keeper").trim().parse::<i32>().unwrap(), Signal::KILL);
     Ran::of(runner).exits(3).prints("lost its keeper").prints("1 passed, 1 errored");
     assert_eq!(project.survivors(), []);
 }

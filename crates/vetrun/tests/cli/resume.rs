@@ -5,7 +5,7 @@ use crate::support::{Project, cases};
 #[test]
 fn a_spent_quota_stops_the_run_and_a_resume_fills_the_gaps() {
     let prompt =
-        "init; call Read; call Bash; first a || [ -e $SHARED/paid ] || http 402; answer hi";
+        "init; call Read; call Bash; first a || [ -e $TRACES/paid ] || http 402; answer hi";
     let project = Project::with_stand_in(&cases(&[("a", prompt, "answer_contains: hi")]));
     let stopped = project.vetrun("run --trials 4 --jobs 1 --format json").exits(3).json();
     assert_eq!(
@@ -13,7 +13,7 @@ fn a_spent_quota_stops_the_run_and_a_resume_fills_the_gaps() {
         ["a/1 passed", "a/2 errored quota spent", "a/3 skipped", "a/4 skipped"]
     );
 
-    project.write("../shared/paid", "");
+    project.write("../traces/paid", "");
     let resumed = project.vetrun("run --resume --format json").exits(0).json();
     assert_eq!((&resumed["run"], &resumed["attempts"]), (&stopped["run"], &5.into()));
     assert!(resumed.get("stopped_by").is_none());

@@ -17,10 +17,10 @@ pub(crate) struct Project {
 }
 
 impl Project {
-    /// Beside the project lie `home`, `tmp`, and `shared`, a folder for agents to leave traces in.
+    /// Beside the project lie `home`, `tmp`, and `traces`, a folder for agents to leave traces in.
     pub(crate) fn new() -> Self {
         let project = Self { root: tempfile::tempdir().unwrap(), variables: Vec::new() };
-        for folder in [".", "../home", "../tmp", "../shared"] {
+        for folder in [".", "../home", "../tmp", "../traces"] {
             fs::create_dir_all(project.path(folder)).unwrap();
         }
         project.executable("bin/claude", include_str!("stand_in.sh"));
@@ -35,12 +35,12 @@ impl Project {
     }
 
     pub(crate) fn stand_in_suite(&self, rest: &str) {
-        let shared = self.path("../shared").canonicalize().unwrap();
+        let traces = self.path("../traces").canonicalize().unwrap();
         let usual = [
             "agent: {name: claude, binary: bin/claude}".to_owned(),
             "retries: 0".to_owned(),
-            "sandbox: {write: [../shared]}".to_owned(),
-            format!("env: {{SHARED: {}}}", shared.display()),
+            "sandbox: {write: [../traces]}".to_owned(),
+            format!("env: {{TRACES: {}}}", traces.display()),
         ];
         let is_overridden =
             |line: &String| rest.lines().any(|own| own.split(':').next() == line.split(':').next());
@@ -105,7 +105,7 @@ impl Project {
 
     /// The stand-in's prompts so far, one for each time that it was started.
     pub(crate) fn starts(&self) -> Vec<String> {
-        self.read("../shared/starts").lines().map(str::to_owned).collect()
+        self.read("../traces/starts").lines().map(str::to_owned).collect()
     }
 
     pub(crate) fn command(&self, args: &str) -> Command {

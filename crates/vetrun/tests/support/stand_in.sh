@@ -19,8 +19,8 @@ http() {
     exit 1
 }
 # True for the first attempt that asks with this name.
-first() { mkdir "$SHARED/$1" 2>/dev/null; }
+first() { mkdir "$TRACES/$1" 2>/dev/null; }
 
 prompt=$(cat)
-[ -z "$SHARED" ] || printf '%s\n' "$prompt" | head -n 1 >>"$SHARED/starts"
+[ -z "$TRACES" ] || printf '%s\n' "$prompt" | head -n 1 >>"$TRACES/starts"
 eval "$prompt"
