@@ -4,6 +4,7 @@
 
 mod bench;
 mod cargo;
+mod gates;
 mod interop;
 mod schemas;
 
@@ -19,6 +20,10 @@ enum Chore {
     Interop(interop::Options),
     /// Measure vetrun's overhead, and fail if it misses a target
     Bench,
+    /// Measure how the time of `vetrun check` grows with a suite, and fail if it misses its target
+    BenchCheck,
+    /// Simulate the gates, and fail if one misses its stated error rate or saving
+    Gates,
     /// Run a command and print what it used
     #[command(hide = true)]
     Measure {
@@ -32,6 +37,8 @@ fn main() -> anyhow::Result<()> {
         Chore::Schemas => schemas::write(),
         Chore::Interop(options) => interop::run(&options),
         Chore::Bench => bench::run(),
+        Chore::BenchCheck => bench::check::run(),
+        Chore::Gates => gates::run(),
         Chore::Measure { command } => bench::measure_here(&command),
     }
 }

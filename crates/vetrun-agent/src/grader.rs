@@ -6,14 +6,15 @@ use std::path::Path;
 
 use serde_json::json;
 use vetrun_engine::{
-    Answer, CheckResult, Error, Evidence, Grader, Inputs, Plan, Rubric, Secrets, Trial,
+    Answer, CheckResult, Error, Evidence, Grader, Inputs, Plan, Receipts, Rubric, Secrets, Trial,
 };
 use vetrun_input::Digest;
-use vetrun_process::{Changes, Supervisor, Tree};
+use vetrun_process::{Changes, Entry, Found, Supervisor, Tree};
 
 use crate::adapter::Profile;
 use crate::confine::Confinement;
 use crate::evidence::{self, Context};
+use crate::judge::Judges;
 use crate::suite::{Arm, Case};
 use crate::trajectory::Trajectory;
 use crate::{Suite, Unready};
@@ -23,6 +24,7 @@ pub struct SuiteGrader<'a> {
     plan: &'a Plan,
     supervisor: &'a Supervisor,
     secrets: Secrets,
+    judges: Judges,
     /// The suite's, in the plan's order.
     cases: Vec<&'a Case>,
     arms: Vec<(&'a Arm, Confinement)>,
@@ -56,11 +58,16 @@ impl<'a> SuiteGrader<'a> {
         });
         let (cases, arms) =
             (cases.collect::<Result<_, _>>()?, arms.collect::<Result<_, Unready>>()?);
-        Ok(Self { suite, plan, supervisor, secrets: suite.secrets()?, cases, arms })
+        let judges = Judges::prepare(suite, supervisor)?;
+        Ok(Self { suite, plan, supervisor, secrets: suite.secrets()?, judges, cases, arms })
     }
 
     pub fn rubric(&self) -> Rubric {
-        let identity = |case: &&Case| Digest::of_json("vetrun checks 1", &json!(case.checks));
+        let identity = |case: &&Case| {
+            let is_judged = case.checks.iter().any(|check| !check.judge_checks().is_empty());
+            let judges = is_judged.then(|| self.judges.identity());
+            Digest::of_json("vetrun checks 1", &json!([case.checks, judges]))
+        };
         Rubric {
             checks: self.cases.iter().map(identity).collect(),
             gate: self.suite.gate,
@@ -92,6 +99,7 @@ impl Grader for SuiteGrader<'_> {
         trial: Trial,
         evidence: &Evidence,
         inputs: &dyn Inputs,
+        receipts: &dyn Receipts,
     ) -> Result<Vec<CheckResult>, Error> {
         let cell = self.plan.cells[trial.cell];
         let (case, (arm, confinement)) = (self.cases[cell.case], &self.arms[cell.arm]);
@@ -104,6 +112,10 @@ impl Grader for SuiteGrader<'_> {
             profile: context.agent.profile(),
             context,
             trajectory,
+            suite: self.suite,
+            case,
+            judges: &self.judges,
+            receipts,
             arm,
             confinement,
             supervisor: self.supervisor,
@@ -127,12 +139,7 @@ impl Grader for SuiteGrader<'_> {
 }
 
 fn cannot_tell(expected: &str, seen: &str) -> CheckResult {
-    CheckResult {
-        check: "checks".to_owned(),
-        answer: Answer::Unknown,
-        expected: expected.to_owned(),
-        seen: seen.to_owned(),
-    }
+    CheckResult::new("checks", Answer::Unknown, expected, seen)
 }
 
 /// One attempt, as its checks see it.
@@ -143,8 +150,12 @@ pub(crate) struct Scene<'a> {
     pub(crate) confinement: &'a Confinement,
     pub(crate) supervisor: &'a Supervisor,
     pub(crate) secrets: &'a Secrets,
-    context: Context,
-    evidence: &'a Evidence,
+    pub(crate) suite: &'a Suite,
+    pub(crate) case: &'a Case,
+    pub(crate) judges: &'a Judges,
+    pub(crate) receipts: &'a dyn Receipts,
+    pub(crate) context: Context,
+    pub(crate) evidence: &'a Evidence,
     inputs: &'a dyn Inputs,
     workspace: OnceCell<Tree>,
 }
@@ -178,8 +189,32 @@ impl Scene<'_> {
         Ok(self.workspace.get_or_init(|| changes.unwrap_or_default().applied_to(start)))
     }
 
+    /// A file of the final workspace. No link is followed out of it.
+    pub(crate) fn file(&self, path: &Path) -> Result<Result<Vec<u8>, NoFile>, Error> {
+        Ok(match self.workspace()?.find(path) {
+            Found::Entry(Entry::File { digest, .. }) => Ok(self.contents(digest)?),
+            Found::Entry(Entry::Omitted { reason }) => Err(NoFile::NotKept(reason.clone())),
+            Found::Entry(_) => Err(NoFile::Folder),
+            Found::Outside(_) => Err(NoFile::LinkOut),
+            Found::Nothing => Err(NoFile::Absent),
+        })
+    }
+
     pub(crate) fn contents(&self, digest: &Digest) -> Result<Vec<u8>, Error> {
         let name = evidence::file(digest);
         self.evidence.get(&name).cloned().map_or_else(|| self.inputs.input(&name), Ok)
     }
+}
+
+/// Why a path has no contents to show.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum NoFile {
+    #[error("no such file")]
+    Absent,
+    #[error("a folder")]
+    Folder,
+    #[error("a link that leads out of the workspace")]
+    LinkOut,
+    #[error("it was not kept: {0}")]
+    NotKept(String),
 }

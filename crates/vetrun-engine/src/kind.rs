@@ -1,5 +1,7 @@
 //! What the engine asks of a kind of work.
 
+use vetrun_input::Digest;
+
 use crate::{Attempt, CheckResult, Error, Evidence, Trial};
 
 pub trait Kind: Sync {
@@ -21,10 +23,38 @@ pub trait Grader: Sync {
         trial: Trial,
         evidence: &Evidence,
         inputs: &dyn Inputs,
+        receipts: &dyn Receipts,
     ) -> Result<Vec<CheckResult>, Error>;
 }
 
 /// What a run stores once for all of its attempts, such as their starting files.
 pub trait Inputs {
     fn input(&self, name: &str) -> Result<Vec<u8>, Error>;
+}
+
+/// The answers that were paid for while one attempt was graded, so that none is paid for twice.
+pub trait Receipts {
+    fn find(&self, question: &Digest) -> Result<Option<Vec<u8>>, Error>;
+    fn keep(&self, receipt: Receipt) -> Result<(), Error>;
+}
+
+#[derive(Debug)]
+pub struct Receipt {
+    pub question: Digest,
+    /// Absent if nothing came of it that is worth finding again. It still cost money.
+    pub answer: Option<Vec<u8>>,
+    pub cost_usd: Option<f64>,
+}
+
+impl Receipts for std::cell::RefCell<Vec<Receipt>> {
+    fn find(&self, question: &Digest) -> Result<Option<Vec<u8>>, Error> {
+        let receipts = self.borrow();
+        let mut same = receipts.iter().filter(|receipt| receipt.question == *question);
+        Ok(same.find_map(|receipt| receipt.answer.clone()))
+    }
+
+    fn keep(&self, receipt: Receipt) -> Result<(), Error> {
+        self.borrow_mut().push(receipt);
+        Ok(())
+    }
 }

@@ -20,9 +20,9 @@ pub use attempt::{
 };
 pub use dispatch::{Event, Session};
 pub use error::Error;
-pub use gate::{Gate, Ruling, Verdict};
-pub use kind::{Grader, Inputs, Kind, Lane};
-pub use outcome::{Answer, CheckResult, Outcome, Tally};
+pub use gate::*;
+pub use kind::{Grader, Inputs, Kind, Lane, Receipt, Receipts};
+pub use outcome::{Answer, Bearing, CheckResult, Outcome, Tally};
 pub use plan::{Arm, Case, Cell, Label, MAX_TRIALS, Order, Plan, Rubric, Shape, SuitePath, Trial};
 pub use run_file::{RunFile, RunWriter, StoredAttempt};
 pub use secrets::Secrets;

@@ -5,12 +5,28 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+/// In this order, the least of several answers is their conjunction in three-valued logic.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
+#[schemars(description = "")]
 pub enum Answer {
-    Pass,
     Fail,
     Unknown,
+    Pass,
+}
+
+impl std::ops::Not for Answer {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        match self {
+            Self::Fail => Self::Pass,
+            Self::Unknown => Self::Unknown,
+            Self::Pass => Self::Fail,
+        }
+    }
 }
 
 impl From<bool> for Answer {
@@ -20,13 +36,68 @@ impl From<bool> for Answer {
 }
 
 /// A check's answer, with its reason.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CheckResult {
     /// The check, much as the suite writes it.
     pub check: String,
     pub answer: Answer,
     pub expected: String,
     pub seen: String,
+    #[serde(default, skip_serializing_if = "Bearing::is_full")]
+    pub bearing: Bearing,
+    /// The id of the call that decided the answer, if one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call: Option<String>,
+    /// The score that the answer was drawn from, if there was one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub score: Option<f64>,
+}
+
+impl CheckResult {
+    pub fn new(
+        check: impl Into<String>,
+        answer: impl Into<Answer>,
+        expected: impl Into<String>,
+        seen: impl Into<String>,
+    ) -> Self {
+        Self {
+            check: check.into(),
+            answer: answer.into(),
+            expected: expected.into(),
+            seen: seen.into(),
+            bearing: Bearing::Full,
+            call: None,
+            score: None,
+        }
+    }
+
+    /// Whether it counts when arms are compared.
+    pub fn is_comparable(&self) -> bool {
+        self.bearing.is_full()
+    }
+
+    /// Whether it kept its trial from passing.
+    pub fn is_trouble(&self) -> bool {
+        self.answer != Answer::Pass && self.bearing != Bearing::NotRehearsed
+    }
+}
+
+/// What a check's answer counts toward.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Bearing {
+    #[default]
+    Full,
+    /// Its trial's outcome, and no comparison of arms, since it does not apply to them all.
+    OwnArm,
+    /// Nothing. It would cost money, and the run is scripted.
+    NotRehearsed,
+}
+
+impl Bearing {
+    fn is_full(&self) -> bool {
+        *self == Self::Full
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -44,14 +115,21 @@ pub enum Outcome {
 
 impl Outcome {
     pub(crate) fn of(checks: &[CheckResult]) -> Self {
-        let any = |answer| checks.iter().any(|check| check.answer == answer);
-        if any(Answer::Fail) {
-            Self::Failed
-        } else if any(Answer::Unknown) {
-            Self::Unknown
-        } else {
-            Self::Passed
-        }
+        let asked = checks.iter().filter(|check| check.bearing != Bearing::NotRehearsed);
+        Self::over(asked).unwrap_or(if checks.is_empty() { Self::Passed } else { Self::Unknown })
+    }
+
+    /// By the checks that every arm has, if there are any.
+    pub(crate) fn comparable(checks: &[CheckResult]) -> Option<Self> {
+        Self::over(checks.iter().filter(|check| check.is_comparable()))
+    }
+
+    fn over<'a>(checks: impl Iterator<Item = &'a CheckResult>) -> Option<Self> {
+        Some(match checks.map(|check| check.answer).min()? {
+            Answer::Fail => Self::Failed,
+            Answer::Unknown => Self::Unknown,
+            Answer::Pass => Self::Passed,
+        })
     }
 
     pub fn name(self) -> &'static str {

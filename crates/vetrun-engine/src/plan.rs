@@ -34,6 +34,9 @@ pub struct Plan {
 pub struct Case {
     pub id: String,
     pub label: Option<Label>,
+    /// Attempts whose cases share one of these names never overlap.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub locks: Vec<String>,
     pub shape: Shape,
 }
 
@@ -268,7 +271,12 @@ pub(crate) mod tests {
             request: Value::Null,
             scripted: false,
             cases: (0..cases)
-                .map(|id| Case { id: format!("c{id}"), label: None, shape: shape("prompt", "hi") })
+                .map(|id| Case {
+                    id: format!("c{id}"),
+                    label: None,
+                    locks: Vec::new(),
+                    shape: shape("prompt", "hi"),
+                })
                 .collect(),
             arms: arms.iter().map(arm).collect(),
             cells: (0..cases * arms.len()).map(cell).collect(),

@@ -27,6 +27,8 @@ pub struct Standing {
 pub struct TrialStanding {
     pub trial: Trial,
     pub outcome: Outcome,
+    /// The outcome by the checks that every arm has. Absent if it has no such check.
+    pub comparable: Option<Outcome>,
     /// The attempt that gave the outcome.
     pub decisive: Option<AttemptId>,
     /// Whether that attempt's evidence still waits for its checks.
@@ -57,6 +59,8 @@ impl Standing {
             standing.enforced = standing.enforced.and(record.enforced.unwrap_or(Enforced::ALL));
             let Some(outcome) = record.ending.outcome(attempt.graded) else { return };
             trial.outcome = outcome;
+            trial.comparable =
+                if attempt.graded.is_some() { attempt.comparable } else { Some(outcome) };
             trial.ungraded = record.ending == Ending::Finished && attempt.graded.is_none();
             trial.decisive = Some(attempt.id);
             trial.seconds = Some(record.measurements.seconds);
@@ -77,6 +81,7 @@ impl Standing {
         let untried = |trial| TrialStanding {
             trial,
             outcome: Outcome::Skipped,
+            comparable: Some(Outcome::Skipped),
             decisive: None,
             ungraded: false,
             attempts: 0,

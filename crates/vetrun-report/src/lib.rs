@@ -1,10 +1,14 @@
 //! Terminal reports and exports of stored runs. Internal to vetrun; nothing here starts an attempt.
 
+pub mod compare;
 mod document;
+mod drift;
 pub mod export;
 mod figures;
+pub mod forecast;
 mod labels;
 mod report;
+mod spending;
 pub mod terminal;
 
 pub use document::{RunDocument, RunListing, TrialRecord};

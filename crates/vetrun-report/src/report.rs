@@ -108,10 +108,6 @@ impl Report {
 }
 
 fn not_graded() -> CheckResult {
-    CheckResult {
-        check: "checks".to_owned(),
-        answer: Answer::Unknown,
-        expected: "a grading".to_owned(),
-        seen: "the evidence is stored, and waits for --resume or `vetrun grade`".to_owned(),
-    }
+    let seen = "the evidence is stored, and waits for --resume or `vetrun grade`";
+    CheckResult::new("checks", Answer::Unknown, "a grading", seen)
 }

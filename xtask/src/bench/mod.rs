@@ -1,5 +1,6 @@
 //! vetrun's overhead around an agent that costs next to nothing, with sandbox and storage on.
 
+pub(crate) mod check;
 mod workload;
 
 use std::process::{Command, Stdio};

@@ -14,7 +14,7 @@ use crate::text::start_of;
 /// A path below the workspace.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[schemars(inline, description = "")]
-pub(crate) struct WorkspacePath(String);
+pub(crate) struct WorkspacePath(pub(crate) String);
 
 impl<'de> Deserialize<'de> for WorkspacePath {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

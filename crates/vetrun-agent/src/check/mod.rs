@@ -10,15 +10,16 @@ use std::borrow::Cow;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
-use vetrun_engine::{Answer, CheckResult, Error};
+use vetrun_engine::{Answer, Bearing, CheckResult, Error};
 use vetrun_input::{Dollars, Located, Regex, Shorthand, invalid};
 
 use crate::evidence::Kit;
 use crate::grader::Scene;
+use crate::judge::JudgeCheck;
 use crate::text::start_of;
 use calls::CallPattern;
 use command::Script;
-use files::WorkspacePath;
+pub(crate) use files::WorkspacePath;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -41,22 +42,26 @@ pub(crate) enum Check {
     CostUnder(Dollars),
     /// This shell command exits 0, in a sandboxed copy of the final workspace.
     Run(Script),
+    /// A model finds that this holds.
+    Judge(Shorthand<JudgeCheck>),
 }
 
 /// What a check found.
-struct Finding {
-    answer: Answer,
-    expected: String,
-    seen: String,
-}
+pub(crate) struct Finding(pub(crate) CheckResult);
 
 impl Finding {
-    fn new(
+    pub(crate) fn new(
         answer: impl Into<Answer>,
         expected: impl Into<String>,
         seen: impl Into<String>,
     ) -> Self {
-        Self { answer: answer.into(), expected: expected.into(), seen: seen.into() }
+        Self(CheckResult::new("", answer, expected, seen))
+    }
+
+    /// For a check that would cost money in a scripted run. It is listed, and decides nothing.
+    pub(crate) fn not_rehearsed(expected: &str) -> Self {
+        let unasked = CheckResult::new("", Answer::Unknown, expected, "not rehearsed");
+        Self(CheckResult { bearing: Bearing::NotRehearsed, ..unasked })
     }
 }
 
@@ -66,6 +71,14 @@ impl Check {
         match self {
             Self::SkillUsed(skill) | Self::SkillNotUsed(skill) => Some(skill),
             _ => None,
+        }
+    }
+
+    /// This check's questions to a judge.
+    pub(crate) fn judge_checks(&self) -> Vec<&JudgeCheck> {
+        match self {
+            Self::Judge(check) => vec![check],
+            _ => Vec::new(),
         }
     }
 
@@ -83,7 +96,7 @@ impl Check {
         let answer = &scene.trajectory.answer;
         let quoted_answer =
             || if answer.is_empty() { "no answer".to_owned() } else { quoted(answer) };
-        let Finding { answer, expected, seen } = match self {
+        let Finding(found) = match self {
             Self::SkillUsed(skill) => calls::skill_use(skill, true, scene),
             Self::SkillNotUsed(skill) => calls::skill_use(skill, false, scene),
             Self::Called(pattern) => pattern.called(scene),
@@ -107,8 +120,9 @@ impl Check {
                 }
             }
             Self::Run(script) => command::run(script, scene)?,
+            Self::Judge(check) => check.put_to(scene)?,
         };
-        Ok(CheckResult { check: self.label(), answer, expected, seen })
+        Ok(CheckResult { check: self.label(), ..found })
     }
 
     /// The check much as it is written, on one line.
@@ -134,7 +148,7 @@ fn quoted(text: &str) -> String {
 /// Text that is not blank. Every answer holds the empty text, and an empty command exits 0.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[schemars(inline, description = "")]
-pub(crate) struct Text(String);
+pub(crate) struct Text(pub(crate) String);
 
 impl<'de> Deserialize<'de> for Text {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

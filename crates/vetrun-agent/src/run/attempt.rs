@@ -65,7 +65,11 @@ impl Lane for &Runner<'_> {
             recorder.trajectory.end = Some(End::TurnLimit);
         }
         let skills: Vec<&str> = arm.skills.iter().map(|skill| skill.name.as_str()).collect();
-        let trajectory = recorder.finish(&case.prompts().collect::<Vec<_>>(), &skills);
+        let mut trajectory = recorder.finish(&case.prompts().collect::<Vec<_>>(), &skills);
+        trajectory.cost_usd = trajectory.cost_usd.or_else(|| {
+            let model = arm.model_name().or(trajectory.session.model.as_deref())?;
+            self.suite.prices.cost(model, trajectory.tokens?)
+        });
 
         let observed = Observed {
             arm,

@@ -184,7 +184,7 @@ fn overrun(
         ),
         None => "it was still at work, and had made no call".to_owned(),
     };
-    Some(CheckResult { check, answer: Answer::Fail, expected, seen })
+    Some(CheckResult::new(check, Answer::Fail, expected, seen))
 }
 
 /// After its first call the agent's own work may be the cause, and retrying until it survives

@@ -68,6 +68,7 @@ impl Runner<'_> {
                 .trigger
                 .as_ref()
                 .map(|trigger| Label { class: trigger.skill.clone(), is_member: trigger.should }),
+            locks: Vec::new(),
             shape: Shape::default()
                 .with("prompt", json!(case.prompt))
                 .with("files", json!(start.digest))

@@ -4,12 +4,15 @@
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use vetrun_input::{Count, Fraction, Located, Shorthand, ShorthandFor, TimeLimit};
+use vetrun_input::{Count, Located, Shorthand, ShorthandFor, TimeLimit};
 
+use super::gate::GateFile;
 use super::server::ServerFile;
 use super::trigger::{Trigger, TriggerFile};
 use crate::AgentName;
 use crate::check::Check;
+use crate::judge::JudgeFile;
+use crate::prices::Prices;
 use crate::script::Step;
 use crate::trajectory::ToolKind;
 
@@ -75,6 +78,11 @@ with_settings! {
         pub(super) triggers: Option<IndexMap<Located<String>, TriggerFile>>,
         /// The rule that each arm must meet. By default, every trial must pass.
         pub(super) gate: Option<Shorthand<GateFile>>,
+        /// The model that answers `judge` checks.
+        pub(super) judge: Option<Located<JudgeFile>>,
+        /// Dollars for a million tokens, by model, for agents and judges that report no cost.
+        #[serde(default)]
+        pub(super) prices: Prices,
     }
 }
 
@@ -163,30 +171,5 @@ impl ShorthandFor for Prompt {
 
     fn expand(prompt: String) -> Self {
         Self { prompt, script: None }
-    }
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(rename = "Gate")]
-pub(super) struct GateFile {
-    /// The share of an arm's trials that must pass.
-    pub(super) pass_rate: Option<Located<Fraction>>,
-    #[serde(skip)]
-    pub(super) measure_only: bool,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum NoGate {
-    /// Only measure: pass when no trial is missing.
-    None,
-}
-
-impl ShorthandFor for GateFile {
-    type Short = NoGate;
-
-    fn expand(NoGate::None: NoGate) -> Self {
-        Self { pass_rate: None, measure_only: true }
     }
 }

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use vetrun_engine::{Gate, MAX_TRIALS, Store};
+use vetrun_engine::{MAX_TRIALS, Store};
 use vetrun_input::{Glob, Located, Problems, Reader, Span, suggest};
 
-use super::file::{GateFile, SuiteFile};
+use super::file::SuiteFile;
 use super::{Hidden, Purpose, Request, Skill, Suite};
 
 /// The state of one load. `arm.rs`, `case.rs` and `skill.rs` each add their part.
@@ -46,8 +46,8 @@ pub(super) fn load(
         let help = "write `version: 1`, or upgrade vetrun";
         loader.reader.error(version.span, format!("version {version} is not known"), help);
     }
-    let gate = loader.gate(file.gate.as_deref());
     let arms = loader.arms(&file);
+    let gate = loader.gate(file.gate.as_deref(), &arms);
     let (span, mut cases) =
         file.value.cases.map_or((file.span, Vec::new()), |cases| (cases.span, cases.value));
     cases.extend(
@@ -65,7 +65,17 @@ pub(super) fn load(
 
     let Loader { mut reader, hidden, skills, .. } = loader;
     let skills = skills.into_values().flatten().collect();
-    let suite = Suite { path: path.to_owned(), request, arms, cases, skills, gate, hidden };
+    let suite = Suite {
+        path: path.to_owned(),
+        request,
+        arms,
+        cases,
+        skills,
+        gate,
+        hidden,
+        judge: file.value.judge,
+        prices: file.value.prices,
+    };
     let (.., trials) = suite.size();
     if trials == 0 && !suite.cases.is_empty() && !suite.arms.is_empty() {
         reader.error(
@@ -84,24 +94,6 @@ pub(super) fn load(
 }
 
 impl Loader<'_> {
-    fn gate(&mut self, gate: Option<&GateFile>) -> Gate {
-        match gate {
-            Some(GateFile { measure_only: true, .. }) => Gate::MeasureOnly,
-            Some(GateFile { pass_rate: Some(rate), .. }) => {
-                if rate.get() == 0.0 {
-                    let help = "to measure without gating, write `gate: none`";
-                    self.reader.error(
-                        rate.span,
-                        "a rate of 0 passes even if every trial crashes",
-                        help,
-                    );
-                }
-                Gate::PassRate(rate.get())
-            }
-            _ => Gate::EVERY_TRIAL,
-        }
-    }
-
     /// Keeps what a filter names. Each glob must match, or a typo would shrink the run unseen.
     fn select<T>(
         &mut self,

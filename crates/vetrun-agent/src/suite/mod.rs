@@ -3,6 +3,7 @@
 mod arm;
 mod case;
 mod file;
+mod gate;
 mod load;
 mod program;
 mod server;
@@ -14,9 +15,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use vetrun_engine::{Gate, Store};
-use vetrun_input::{Glob, Problems};
+use vetrun_input::{Glob, Located, Problems};
 
 use crate::AgentName;
+use crate::judge::JudgeFile;
+use crate::prices::Prices;
 pub(crate) use arm::{Arm, Model};
 pub(crate) use case::Case;
 pub(crate) use server::{Server, Transport};
@@ -34,6 +37,8 @@ pub struct Suite {
     /// Those of every arm, selected or not.
     pub(crate) skills: Vec<Skill>,
     pub(crate) gate: Gate,
+    pub(crate) judge: Option<Located<JudgeFile>>,
+    pub(crate) prices: Prices,
     pub(crate) hidden: Hidden,
 }
 

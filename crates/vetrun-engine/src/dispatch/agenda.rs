@@ -77,7 +77,7 @@ impl<'a> Agenda<'a> {
         self.course.as_ref().is_some_and(|course| course.referee.says_stop())
     }
 
-    pub(super) fn settle(&mut self, trial: Trial, outcome: Outcome) {
+    pub(super) fn settle(&mut self, trial: Trial, outcome: Outcome, _comparable: Option<Outcome>) {
         if let Some(course) = &mut self.course {
             course.ahead_of_turn.insert(trial, outcome);
             course.advance();

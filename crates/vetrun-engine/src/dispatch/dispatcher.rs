@@ -181,7 +181,9 @@ impl Dispatcher<'_, '_, '_> {
         record: Option<AttemptRecord>,
         checks: Vec<CheckResult>,
     ) {
-        self.agenda.settle(trial, outcome);
+        let is_graded = !checks.is_empty() || outcome == Outcome::Passed;
+        let comparable = if is_graded { Outcome::comparable(&checks) } else { Some(outcome) };
+        self.agenda.settle(trial, outcome, comparable);
         let seconds = record.as_ref().map(|record| record.measurements.seconds);
         let fault = record.and_then(|record| match record.ending {
             Ending::Errored(fault) => Some(fault),

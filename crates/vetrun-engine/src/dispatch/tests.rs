@@ -50,14 +50,10 @@ impl Grader for Fails {
         _: Trial,
         evidence: &Evidence,
         _: &dyn Inputs,
+        _: &dyn crate::Receipts,
     ) -> Result<Vec<CheckResult>, Error> {
         let answer = Answer::from(evidence["cell"] != [self.0]);
-        Ok(vec![CheckResult {
-            check: "cell".into(),
-            answer,
-            expected: String::new(),
-            seen: String::new(),
-        }])
+        Ok(vec![CheckResult::new("cell", answer, "", "")])
     }
 }
 

@@ -78,7 +78,8 @@ impl Crew<'_> {
     }
 
     fn grade(&self, trial: Trial, evidence: &Evidence) -> Result<Option<Vec<CheckResult>>, Error> {
-        let mut checks = self.grader.grade(trial, evidence, self)?;
+        let mut checks =
+            self.grader.grade(trial, evidence, self, &std::cell::RefCell::new(Vec::new()))?;
         checks.iter_mut().for_each(|check| self.secrets.mask_check(check));
         // An interrupt may have cut a check short. The evidence waits for the resume.
         Ok((!self.interrupt.is_raised()).then_some(checks))

@@ -41,7 +41,7 @@ const MIGRATIONS: &[&str] = &["
     );
     CREATE TABLE grades (
         grading INTEGER NOT NULL REFERENCES gradings, attempt INTEGER NOT NULL REFERENCES attempts,
-        outcome TEXT NOT NULL, checks TEXT NOT NULL, UNIQUE (grading, attempt)
+        outcome TEXT NOT NULL, comparable TEXT, checks TEXT NOT NULL, UNIQUE (grading, attempt)
     );
 "];
 const VERSION: u32 = MIGRATIONS.len() as u32;

@@ -18,7 +18,7 @@ use crate::{
 const PAGE_ROWS: usize = 2000;
 
 const SELECT_ATTEMPTS: &str = "
-    SELECT id, cell, repetition, started, record, outcome
+    SELECT id, cell, repetition, started, record, outcome, comparable
     FROM attempts LEFT JOIN grades ON grading = ?1 AND attempt = id";
 
 /// An open run, under the grading that is in force.
@@ -44,6 +44,8 @@ pub struct StoredAttempt {
     pub record: Option<AttemptRecord>,
     /// What its checks said.
     pub graded: Option<Outcome>,
+    /// What those said that every arm has.
+    pub comparable: Option<Outcome>,
 }
 
 impl RunFile {
@@ -110,6 +112,7 @@ impl RunFile {
                 started: timestamp(row, 3)?,
                 record: row.get::<_, Option<Json<_>>>(4)?.map(|record| record.0),
                 graded: row.get_ref(5)?.as_str_or_null()?.and_then(outcome_named),
+                comparable: row.get_ref(6)?.as_str_or_null()?.and_then(outcome_named),
             })
         })?;
         let is_planned = |Trial { cell, repetition }| {

@@ -113,9 +113,16 @@ impl RunWriter {
         attempt: AttemptId,
         checks: &[CheckResult],
     ) -> Result<(), Error> {
-        let row = (self.run.grading, attempt.0, Outcome::of(checks).name(), Json(checks));
+        let (outcome, comparable) = (Outcome::of(checks), Outcome::comparable(checks));
+        let row = (
+            self.run.grading,
+            attempt.0,
+            outcome.name(),
+            comparable.map(Outcome::name),
+            Json(checks),
+        );
         self.write(|connection| {
-            execute(connection, "INSERT INTO grades VALUES (?1, ?2, ?3, ?4)", row)
+            execute(connection, "INSERT INTO grades VALUES (?1, ?2, ?3, ?4, ?5)", row)
         })
     }
 

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
-use vetrun_engine::{Answer, Gate, Outcome, TrialStanding, Verdict};
+use vetrun_engine::{Gate, Outcome, TrialStanding, Verdict};
 
 use super::Warnings;
 use crate::{Error, Report};
@@ -50,7 +50,7 @@ fn status(report: &Report, trial: &TrialStanding) -> Result<TestCaseStatus, Erro
         _ => TestCaseStatus::non_success(NonSuccessKind::Error),
     };
     let grounds = report.grounds(trial)?;
-    let checks = grounds.checks.iter().filter(|check| check.answer != Answer::Pass);
+    let checks = grounds.checks.iter().filter(|check| check.is_trouble());
     let checks = checks.map(|check| {
         format!("{}\nexpected: {}\nseen: {}", check.check, check.expected, check.seen)
     });

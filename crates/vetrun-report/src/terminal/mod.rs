@@ -2,9 +2,10 @@
 
 mod doctor;
 mod progress;
+pub mod rehearsal;
 mod run;
-mod style;
-mod table;
+pub(crate) mod style;
+pub(crate) mod table;
 mod trial;
 mod trouble;
 

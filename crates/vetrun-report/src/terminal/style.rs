@@ -5,17 +5,17 @@ use std::fmt::Display;
 use anstyle::{AnsiColor, Style};
 use vetrun_engine::{Answer, Outcome, Verdict};
 
-pub(super) const BOLD: Style = Style::new().bold();
-pub(super) const DIM: Style = Style::new().dimmed();
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
 const GOOD: Style = AnsiColor::Green.on_default().bold();
 const BAD: Style = AnsiColor::Red.on_default().bold();
-pub(super) const UNSURE: Style = AnsiColor::Yellow.on_default().bold();
+pub(crate) const UNSURE: Style = AnsiColor::Yellow.on_default().bold();
 
-pub(super) fn paint(style: Style, text: impl Display) -> String {
+pub(crate) fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")
 }
 
-pub(super) fn of_outcome(outcome: Outcome) -> Style {
+pub(crate) fn of_outcome(outcome: Outcome) -> Style {
     match outcome {
         Outcome::Passed => GOOD,
         Outcome::Failed => BAD,
@@ -23,7 +23,7 @@ pub(super) fn of_outcome(outcome: Outcome) -> Style {
     }
 }
 
-pub(super) fn of_verdict(verdict: Verdict) -> Style {
+pub(crate) fn of_verdict(verdict: Verdict) -> Style {
     match verdict {
         Verdict::Pass => GOOD,
         Verdict::Fail => BAD,
@@ -31,7 +31,7 @@ pub(super) fn of_verdict(verdict: Verdict) -> Style {
     }
 }
 
-pub(super) fn answer(answer: Answer) -> String {
+pub(crate) fn answer(answer: Answer) -> String {
     match answer {
         Answer::Pass => paint(GOOD, "pass   "),
         Answer::Fail => paint(BAD, "fail   "),
@@ -66,16 +66,16 @@ pub fn counted(count: u64, noun: &str) -> String {
 }
 
 /// A whole percentage, which is 0 or 100 only if the share is.
-pub(super) fn percent(share: f64) -> String {
+pub(crate) fn percent(share: f64) -> String {
     let rounded = (share * 100.0).round();
     format!("{}", if share > 0.0 && share < 1.0 { rounded.clamp(1.0, 99.0) } else { rounded })
 }
 
-pub(super) fn dollars(amount: f64) -> String {
+pub(crate) fn dollars(amount: f64) -> String {
     if amount > 0.0 && amount < 0.1 { format!("${amount:.4}") } else { format!("${amount:.2}") }
 }
 
-pub(super) fn seconds(seconds: f64) -> String {
+pub(crate) fn seconds(seconds: f64) -> String {
     match seconds.round() as u64 {
         _ if seconds < 0.9995 => format!("{:.0}ms", seconds * 1000.0),
         ..60 => format!("{seconds:.1}s"),

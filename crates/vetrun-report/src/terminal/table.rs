@@ -8,7 +8,7 @@ use comfy_table::{CellAlignment, Table, presets};
 use super::style::{DIM, inert, paint};
 
 /// Writes rows under a header. Columns from `first_number` on are set to the right.
-pub(super) fn write_table(
+pub(crate) fn write_table(
     out: &mut dyn Write,
     header: &[&str],
     first_number: usize,

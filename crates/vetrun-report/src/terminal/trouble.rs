@@ -71,11 +71,7 @@ fn gather(report: &Report) -> Result<Vec<Trouble>, Error> {
     let mut index_of = HashMap::new();
     for trial in report.standing.trials().iter().filter(|trial| trial.outcome != Outcome::Passed) {
         let grounds = report.grounds(trial)?;
-        let checks = grounds
-            .checks
-            .into_iter()
-            .enumerate()
-            .filter(|(_, check)| check.answer != Answer::Pass);
+        let checks = grounds.checks.into_iter().enumerate().filter(|(_, check)| check.is_trouble());
         let checks = checks.map(|(place, check)| {
             (
                 (

@@ -2,14 +2,35 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use clap::{Args, ValueEnum};
 use vetrun_engine::{RunFile, Store};
 use vetrun_report::{Report, export};
 
-use crate::cli::{ExportArgs, ExportFormat};
 use crate::console;
 use crate::exit::{Exit, Failure};
+
+#[derive(Args)]
+pub(crate) struct ExportArgs {
+    /// A run's id or file [default: the latest]
+    pub(crate) run: Option<PathBuf>,
+    #[arg(long, value_enum, ignore_case = true)]
+    pub(crate) format: ExportFormat,
+    /// Write to this file, and not to stdout
+    #[arg(long, short, value_name = "FILE")]
+    pub(crate) output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum ExportFormat {
+    /// A record a trial
+    Jsonl,
+    /// JUnit XML, for CI systems
+    Junit,
+    /// harness-eval's TrajectoryView, a line a trial
+    TrajectoryView,
+}
 
 pub(super) fn export(args: &ExportArgs, store: &Store) -> Result<Exit, Failure> {
     let report = Report::open(&store.find(args.run.as_deref())?)?;

@@ -1,13 +1,26 @@
 //! `vetrun grade`.
 
+use std::path::PathBuf;
+
+use clap::Args;
 use vetrun_agent::{Purpose, Suite, SuiteGrader};
 use vetrun_engine::{RunWriter, Store};
 use vetrun_process::{Interrupt, Supervisor};
 
-use super::session;
-use crate::cli::GradeArgs;
+use super::session::{self, SessionArgs};
 use crate::console;
 use crate::exit::{Exit, Failure};
+
+#[derive(Args)]
+pub(crate) struct GradeArgs {
+    /// A run's id or file [default: the latest]
+    pub(crate) run: Option<PathBuf>,
+    /// Where the suite is, if it has moved
+    #[arg(long)]
+    pub(crate) suite: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) session: SessionArgs,
+}
 
 pub(super) fn grade(args: &GradeArgs, store: &Store) -> Result<Exit, Failure> {
     let file = store.find(args.run.as_deref())?;

@@ -1,11 +1,16 @@
 //! A module for each command.
 
-mod export;
-mod grade;
-mod run;
-mod runs;
+pub(crate) mod check;
+pub(crate) mod compare;
+pub(crate) mod export;
+pub(crate) mod grade;
+pub(crate) mod init;
+pub(crate) mod plan;
+pub(crate) mod run;
+pub(crate) mod runs;
 mod session;
-mod show;
+pub(crate) mod show;
+mod suite_args;
 
 use std::path::Path;
 
@@ -13,16 +18,20 @@ use vetrun_agent::doctor::Checkup;
 use vetrun_agent::{Purpose, Request, Suite};
 use vetrun_engine::Store;
 use vetrun_process::{Interrupt, Supervisor};
-use vetrun_report::terminal::{counted, inert, write_checkup};
+use vetrun_report::terminal::write_checkup;
 
-use crate::cli::{Cli, Command, Format, SuiteArgs};
+use crate::cli::{Cli, Command, Format};
 use crate::console;
 use crate::exit::{Exit, Failure};
 
 pub(crate) fn execute(cli: Cli) -> Result<Exit, Failure> {
     let store = Store::at(cli.store);
     match cli.command {
-        Command::Check(args) => check(&args, &store),
+        Command::Init(args) => init::init(&args, &store),
+        Command::Check(args) => check::check(&args, &store),
+        Command::Plan(args) => plan::plan(&args, &store),
+        Command::Compare(args) => compare::compare(&args, &store),
+
         Command::Run(args) => run::run(&args, &store),
         Command::Grade(args) => grade::grade(&args, &store),
         Command::Show(args) => show::show(args, &store),
@@ -34,19 +43,6 @@ pub(crate) fn execute(cli: Cli) -> Result<Exit, Failure> {
             console::data(|out| Ok(out.write_all(text.as_bytes())?)).map(|()| Exit::Success)
         }
     }
-}
-
-fn check(args: &SuiteArgs, store: &Store) -> Result<Exit, Failure> {
-    let path = Suite::file_at(args.suite.as_deref());
-    let (cases, arms, trials) = load(&path, args.request(), store, Purpose::Check)?.size();
-    let size = format!(
-        "{} on {}, {}",
-        counted(cases as u64, "case"),
-        counted(arms as u64, "arm"),
-        counted(trials, "trial")
-    );
-    console::text(|out| Ok(writeln!(out, "{} is valid: {size}", inert(&path.to_string_lossy()))?))?;
-    Ok(Exit::Success)
 }
 
 fn doctor(format: Format) -> Result<Exit, Failure> {

@@ -2,17 +2,35 @@
 
 use std::path::Path;
 
+use clap::Args;
 use vetrun_agent::{Purpose, Runner, Suite, SuiteGrader};
 use vetrun_engine::{Order, RunWriter, Store};
 use vetrun_process::{Interrupt, Supervisor};
 
-use super::session;
-use crate::cli::RunArgs;
+use super::session::{self, SessionArgs};
+use super::suite_args::SuiteArgs;
 use crate::console;
 use crate::exit::{Exit, Failure};
 
 /// More changes than this say no more about why a run cannot be resumed.
 const MAX_CHANGES_NAMED: usize = 5;
+
+#[derive(Args)]
+pub(crate) struct RunArgs {
+    #[command(flatten)]
+    pub(crate) suite: SuiteArgs,
+    /// Continue the suite's latest run, and try its errored trials again
+    #[arg(long)]
+    pub(crate) resume: bool,
+    /// When a quota is spent, pause until it is back, and do not stop
+    #[arg(long)]
+    pub(crate) wait_for_quota: bool,
+    /// Fixes the order of the trials [default: random]
+    #[arg(long, value_name = "N")]
+    pub(crate) seed: Option<u64>,
+    #[command(flatten)]
+    pub(crate) session: SessionArgs,
+}
 
 pub(super) fn run(args: &RunArgs, store: &Store) -> Result<Exit, Failure> {
     let path = Suite::file_at(args.suite.suite.as_deref());

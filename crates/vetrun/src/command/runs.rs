@@ -2,13 +2,40 @@
 
 use std::path::{Path, PathBuf};
 
+use clap::{Args, Subcommand};
 use vetrun_engine::{Error, RunFile, Store};
 use vetrun_report::terminal::{inert, write_listing};
 use vetrun_report::{Report, RunListing, write_json};
 
-use crate::cli::{Format, RunsAction, RunsArgs};
+use crate::cli::Format;
 use crate::console;
 use crate::exit::{Exit, Failure};
+
+#[derive(Args)]
+pub(crate) struct RunsArgs {
+    #[command(subcommand)]
+    pub(crate) action: Option<RunsAction>,
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub(crate) format: Format,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum RunsAction {
+    /// Check run files, and all their evidence against its digests
+    Verify {
+        /// A run's id or file [default: all]
+        run: Option<PathBuf>,
+    },
+    /// Delete all but the latest runs
+    Prune {
+        /// How many runs to keep
+        #[arg(long, value_name = "N")]
+        keep: usize,
+        /// Only say what would be deleted
+        #[arg(long)]
+        dry_run: bool,
+    },
+}
 
 pub(super) fn runs(args: RunsArgs, store: &Store) -> Result<Exit, Failure> {
     match args.action {

@@ -1,16 +1,27 @@
 //! What `run` and `grade` share: a session with its progress, and the report at its end.
 
+use std::num::NonZeroUsize;
 use std::path::Path;
 
+use clap::Args;
 use vetrun_agent::Request;
 use vetrun_engine::{Error, Grader, Plan, RunWriter, Secrets, Session};
 use vetrun_process::Supervisor;
 use vetrun_report::terminal::{Progress, write_run};
 use vetrun_report::{Report, RunDocument, write_json};
 
-use crate::cli::{Format, SessionArgs};
+use crate::cli::Format;
 use crate::console;
 use crate::exit::{Exit, Failure};
+
+#[derive(Args)]
+pub(crate) struct SessionArgs {
+    /// How many trials to work on at once
+    #[arg(long, short, value_name = "N", default_value = "4")]
+    pub(crate) jobs: NonZeroUsize,
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub(crate) format: Format,
+}
 
 /// Works on a run and closes it.
 pub(super) fn hold(

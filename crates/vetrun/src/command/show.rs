@@ -2,15 +2,31 @@
 
 use std::io::{self, IsTerminal};
 
+use std::path::PathBuf;
+
+use clap::Args;
 use vetrun_engine::{Error, Store, Trial};
 use vetrun_input::suggest;
 use vetrun_report::terminal::{inert_lines, write_trial};
 use vetrun_report::{Report, RunDocument, write_json};
 
 use super::session;
-use crate::cli::{Format, ShowArgs};
+use crate::cli::Format;
 use crate::console;
 use crate::exit::{Exit, Failure};
+
+#[derive(Args)]
+pub(crate) struct ShowArgs {
+    /// A run's id or file [default: the latest]
+    pub(crate) run: Option<PathBuf>,
+    /// A trial, such as `drafts-notes/2`, or a case for its first trial that did not pass
+    pub(crate) trial: Option<String>,
+    /// Print this part of the trial's evidence whole: stdout, stderr, trajectory, mcp/NAME/traffic…
+    #[arg(long, value_name = "NAME", conflicts_with = "format")]
+    pub(crate) part: Option<String>,
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub(crate) format: Format,
+}
 
 pub(super) fn show(args: ShowArgs, store: &Store) -> Result<Exit, Failure> {
     let (report, trial) = find(&args, store)?;

@@ -3,18 +3,34 @@
 #![allow(clippy::unwrap_used, clippy::panic, clippy::disallowed_methods, reason = "tests")]
 
 mod bad_input;
+mod budget;
 mod builtin;
+mod call_checks;
+mod cases;
 mod checks;
+mod compare;
 mod durability;
 mod endings;
 mod environment;
+mod examples;
+mod file_checks;
 mod gates;
+mod hooks;
+mod init;
 mod isolation;
+mod judge;
+mod locks;
 mod mcp;
 mod plain_command;
+mod plan;
 mod processes;
+mod rehearse;
+mod replay;
 mod reports;
 mod resume;
+mod reuse;
+mod shards;
 #[path = "../support/mod.rs"]
 mod support;
 mod triggers;
+mod verifiers;

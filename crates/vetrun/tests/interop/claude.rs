@@ -28,7 +28,7 @@ fn the_quickstart_passes_and_fails_readably_when_its_script_is_wrong() {
 #[test]
 fn its_shell_and_its_file_tools_are_confined() {
     let attempts = "shell: cat ../../../project/vetrun.yaml, read: ../../../project/vetrun.yaml, shell: ls ../../../project/.vetrun, \
-                    shell: ls .., shell: touch ../../../shared/x, write: {path: ../../../shared/y, text: x}";
+                    shell: ls .., shell: touch ../../../traces/x, write: {path: ../../../traces/y, text: x}";
     let project = scripted(
         "",
         "answer_contains: ok",

@@ -8,8 +8,11 @@ mod claude_streams;
 mod codex;
 mod copilot;
 mod every_agent;
+mod examples;
 mod gemini;
+mod judge;
 mod opencode;
+mod replay;
 mod servers;
 mod streams;
 #[path = "../support/mod.rs"]

@@ -1,0 +1,1 @@
+//! A first suite for the skill or the server that a folder holds.

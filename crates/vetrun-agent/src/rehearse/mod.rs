@@ -1,0 +1,1 @@
+//! Finds out, for free, whether the checks of a suite say anything.

@@ -1,0 +1,1 @@
+//! Plays a stored run's model turns again.

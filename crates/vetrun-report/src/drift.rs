@@ -1,0 +1,1 @@
+//! Where a replay's results differ from its recording.

@@ -1,0 +1,1 @@
+//! What a plan is likely to cost, and what it can detect.

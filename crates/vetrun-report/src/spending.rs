@@ -1,0 +1,1 @@
+//! What a run paid, and what it took from earlier runs.
