@@ -1,6 +1,7 @@
 //! One attempt: lay out clean folders, run the agent, gather the evidence.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
@@ -20,6 +21,8 @@ use crate::trajectory::{End, Recorder, Trajectory};
 
 /// One case on one arm, in folders that are ready for it.
 pub(super) struct Sitting<'a> {
+    /// No other attempt has it, in any run.
+    pub(super) id: String,
     pub(super) case: &'a Case,
     pub(super) ready: &'a ReadyArm<'a>,
     pub(super) folders: Folders,
@@ -27,6 +30,13 @@ pub(super) struct Sitting<'a> {
     pub(super) started: Instant,
     pub(super) first_request: Arc<OnceLock<String>>,
     start: &'a Snapshot,
+}
+
+impl Sitting<'_> {
+    /// For the agent, its servers and the suite's own commands.
+    pub(super) fn id_variable(&self) -> (OsString, OsString) {
+        ("VETRUN_ATTEMPT_ID".into(), self.id.clone().into())
+    }
 }
 
 impl Lane for &Runner<'_> {
@@ -122,6 +132,7 @@ impl Runner<'_> {
             folders.link_in_home(Path::new(place), target)?;
         }
         Ok(Sitting {
+            id: format!("{:016x}", fastrand::u64(..)),
             case: case.case,
             start: &case.start,
             ready,

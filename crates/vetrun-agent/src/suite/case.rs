@@ -1,6 +1,6 @@
 //! A case, and whether its checks can say anything.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use vetrun_engine::Gate;
@@ -22,6 +22,9 @@ pub(crate) struct Case {
     pub(crate) script: Option<Vec<Step>>,
     pub(crate) follow_ups: Vec<Prompt>,
     pub(crate) trigger: Option<Trigger>,
+    /// The columns of its row, by their variables' names. They hold the expected answer, so they are
+    /// for the suite's own commands and never for the agent or its servers.
+    pub(crate) variables: BTreeMap<String, String>,
     span: Span,
 }
 
@@ -50,7 +53,7 @@ impl Loader<'_> {
         span: Span,
         written: Vec<Located<CaseFile>>,
         arms: &[Arm],
-        gate: Gate,
+        gate: &Gate,
     ) -> Vec<Case> {
         if written.is_empty() {
             self.reader.missing(
@@ -73,7 +76,7 @@ impl Loader<'_> {
         let cases: Vec<Case> = written.into_iter().map(|case| self.case(case)).collect();
         for case in &cases {
             self.check_skill_names(case, arms);
-            if gate != Gate::MeasureOnly {
+            if *gate != Gate::MeasureOnly {
                 self.require_checks(case, arms);
             }
         }
@@ -113,6 +116,7 @@ impl Loader<'_> {
             script: case.script,
             follow_ups: case.follow_ups.into_iter().map(|next| next.0).collect(),
             trigger: case.trigger,
+            variables: BTreeMap::new(),
             span,
         }
     }

@@ -57,7 +57,7 @@ pub(super) fn load(
             .flatten()
             .flat_map(|(skill, prompts)| prompts.cases(&skill)),
     );
-    let cases = loader.cases(span, cases, &arms, gate);
+    let cases = loader.cases(span, cases, &arms, &gate);
     let arms = loader.select("arm", arms, |arm| &arm.name, &request.arms);
     let cases = loader.select("case", cases, |case| &case.id, &request.cases);
     loader.require_abilities(&arms, &cases);
