@@ -44,6 +44,8 @@ pub struct Receipt {
     /// Absent if nothing came of it that is worth finding again. It still cost money.
     pub answer: Option<Vec<u8>>,
     pub cost_usd: Option<f64>,
+    /// Whether the cost comes from a table of prices.
+    pub is_estimate: bool,
 }
 
 impl Receipts for std::cell::RefCell<Vec<Receipt>> {

@@ -8,7 +8,7 @@ use crate::{Attempt, CheckResult, Ending};
 
 const MASK: &str = "[secret]";
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Secrets(Option<AhoCorasick>);
 
 impl Secrets {

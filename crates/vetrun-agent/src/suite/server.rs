@@ -1,18 +1,24 @@
 //! An MCP server of an arm.
 
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use vetrun_input::Located;
+use vetrun_input::{Digest, Located};
 use vetrun_mcp::Mock;
 use vetrun_process::find_program;
+use walkdir::{DirEntry, WalkDir};
 
 use super::load::Loader;
 use super::{Purpose, Variables};
+
+/// Folders that change while a server's code does not.
+const BYPRODUCTS: [&str; 2] = [".git", "__pycache__"];
 
 /// Give it one of `command`, `url` and `mock`.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -31,15 +37,26 @@ pub(super) struct ServerFile {
     headers: IndexMap<String, Located<String>>,
     /// Tools with fixed answers, by name.
     mock: Option<Mock>,
+    /// The files and folders that make up the server. Their contents are part of a trial's identity.
+    #[serde(default, skip_serializing)]
+    files: Vec<Located<String>>,
+    /// Any text that changes when the server does, with `${NAME}` as in `env`. It is part of a
+    /// trial's identity.
+    #[serde(skip_serializing)]
+    version: Option<Located<String>>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Server {
     pub(crate) name: String,
     pub(crate) transport: Transport,
-    /// As the suite has it, with no secret filled in.
+    /// As the suite has it, with its files and version as digests and no secret filled in.
     pub(crate) written: Value,
+    /// Whether `written` changes when the server does.
+    pub(crate) is_pinned: bool,
 }
 
+#[derive(Clone)]
 pub(crate) enum Transport {
     Stdio { program: PathBuf, args: Vec<String>, folder: PathBuf, env: BTreeMap<String, String> },
     Http { url: String, headers: BTreeMap<String, String> },
@@ -87,7 +104,51 @@ impl Loader<'_> {
                 return None;
             }
         };
-        Some(Server { name: name.value.clone(), transport, written: json!(file) })
+        let mut written = json!(file);
+        if !file.files.is_empty() {
+            written["files"] = file.files.iter().map(|path| json!(self.contents(path))).collect();
+        }
+        if let Some(version) = &file.version {
+            written["version"] = json!(self.version(version, variables));
+        }
+        let is_pinned = file.mock.is_some() || !file.files.is_empty() || file.version.is_some();
+        Some(Server { name: name.value.clone(), transport, written, is_pinned })
+    }
+
+    fn version(&mut self, written: &Located<String>, variables: &Variables) -> Digest {
+        let version = self.fill(written, variables);
+        if version.trim().is_empty() {
+            let help = "give it a value that changes when the server does";
+            self.lacks(Some(written.span), "this version is empty".to_owned(), help);
+        }
+        Digest::of(version.as_bytes())
+    }
+
+    /// The digest of a file, or of the names and contents of those below a folder.
+    fn contents(&mut self, written: &Located<String>) -> Option<Digest> {
+        let root = self.existing(written, "path").filter(|_| self.purpose != Purpose::Grade)?;
+        let belongs = |entry: &DirEntry| {
+            let is_byproduct = BYPRODUCTS.iter().any(|name| entry.file_name() == *name);
+            entry.depth() == 0 || !(is_byproduct || self.hidden.leaves_out(entry.path()))
+        };
+        let digest = |entry: walkdir::Result<DirEntry>| -> io::Result<Option<Value>> {
+            let entry = entry?;
+            let name = entry.path().strip_prefix(&root).unwrap_or(entry.path()).to_string_lossy();
+            let file = entry.file_type().is_file().then(|| File::open(entry.path())).transpose()?;
+            Ok(file.map(Digest::of_reader).transpose()?.map(|digest| json!([name, digest])))
+        };
+        let entries = WalkDir::new(&root).follow_links(true).sort_by_file_name().into_iter();
+        let listing: io::Result<Vec<Value>> =
+            entries.filter_entry(belongs).map(digest).filter_map(Result::transpose).collect();
+        let cause = match listing {
+            Ok(files) if !files.is_empty() => {
+                return Some(Digest::of_json("vetrun server files 1", &json!(files)));
+            }
+            Ok(_) => format!("{} holds no file", root.display()),
+            Err(error) => format!("cannot read all of {}: {error}", root.display()),
+        };
+        self.reader.error(written.span, cause, "name the server's source files or its program");
+        None
     }
 
     fn stdio(
