@@ -19,6 +19,9 @@ pub const CONTEXT: &str = "context";
 /// The workspace's [`Changes`](vetrun_process::Changes). Absent if there are none.
 pub const CHANGES: &str = "changes";
 
+/// What `setup` changed, from the fixture to the state that [`CHANGES`] starts from.
+pub const SETUP_CHANGES: &str = "setup/changes";
+
 /// What the attempt was given, and how its process ended.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Context {

@@ -70,7 +70,7 @@ impl<'a> SuiteGrader<'a> {
         };
         Rubric {
             checks: self.cases.iter().map(identity).collect(),
-            gate: self.suite.gate,
+            gate: self.suite.gate.clone(),
             stop_early: false,
         }
     }

@@ -38,6 +38,7 @@ pub struct Child<'a> {
     /// Stdout before this offset holds no further line end, so a long line is scanned once.
     scanned: usize,
     stderr: Stream,
+    heeds_interrupt: bool,
     sandbox: Enforced,
     ended: (Ending, Option<Enforced>),
 }
@@ -127,6 +128,7 @@ impl<'a> Child<'a> {
             unsent: VecDeque::new(),
             input_is_complete: false,
             stdout,
+            heeds_interrupt: true,
             heard: 0,
             scanned: 0,
             stderr,
@@ -174,8 +176,9 @@ impl<'a> Child<'a> {
             // The clock is read before the wait: a child that ended in time, while we were busy or
             // suspended, must get to say so.
             let is_late = Instant::now() >= deadline;
-            self.exchange(deadline, true)?;
-            if self.keeper.is_some() && self.supervisor.interrupt().is_raised() {
+            self.exchange(deadline, self.heeds_interrupt)?;
+            let is_interrupted = self.heeds_interrupt && self.supervisor.interrupt().is_raised();
+            if self.keeper.is_some() && is_interrupted {
                 return Ok(Heard::Nothing(Ending::Interrupted));
             }
             if self.keeper.is_some() && is_late {
@@ -238,6 +241,11 @@ impl<'a> Child<'a> {
         if let Some(keeper) = self.keeper.take() {
             self.supervisor.bury(keeper);
         }
+    }
+
+    /// Lets it run on after the run is interrupted, as cleaning up must.
+    pub fn ignore_interrupt(&mut self) {
+        self.heeds_interrupt = false;
     }
 
     /// Waits until something can be read or written, and does so.

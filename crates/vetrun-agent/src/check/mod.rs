@@ -74,6 +74,11 @@ impl Check {
         }
     }
 
+    /// Whether it asks only what was left behind, and not how that came about.
+    pub(crate) fn reads_only_state(&self) -> bool {
+        matches!(self, Self::FileExists(_) | Self::Run(_))
+    }
+
     /// This check's questions to a judge.
     pub(crate) fn judge_checks(&self) -> Vec<&JudgeCheck> {
         match self {

@@ -23,7 +23,7 @@ const GIT_IDENTITY: [(&str, &str); 4] = [
     ("GIT_COMMITTER_EMAIL", "vetrun@localhost"),
 ];
 
-fn shell() -> &'static Path {
+pub(crate) fn shell() -> &'static Path {
     Path::new(if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" })
 }
 

@@ -47,7 +47,7 @@ impl Lane for &Runner<'_> {
         let mut reader = arm.agent.adapter().reader();
         let mut recorder =
             Recorder::new(profile, arm.servers.iter().map(|server| server.name.clone()).collect());
-        let (output, mut traffic) = self.with_servers(arm, folders, *started, |servers| {
+        let (output, mut traffic) = self.with_servers(&sitting, |servers| {
             self.converse(&sitting, servers, reader.as_mut(), &mut recorder)
         })?;
         let seconds = started.elapsed().as_micros() as f64 / 1e6;

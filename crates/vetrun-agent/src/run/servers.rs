@@ -5,14 +5,14 @@ use std::io;
 use std::os::unix::net::UnixListener;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
-use std::time::Instant;
 
 use vetrun_mcp::{Backend, Traffic, host, relay};
-use vetrun_process::{Command, Environment, Folders};
+use vetrun_process::{Command, Environment};
 
 use super::Runner;
+use super::attempt::Sitting;
 use crate::adapter::ServerLink;
-use crate::suite::{Arm, Server, Transport};
+use crate::suite::{Server, Transport};
 use crate::trajectory::{self, Recorder, Status};
 
 /// A server is the user's own program, and finds its toolchain as it would in their shell.
@@ -22,16 +22,15 @@ impl Runner<'_> {
     /// Calls `work` while the arm's servers are up, and gives each one's traffic.
     pub(super) fn with_servers<T>(
         &self,
-        arm: &Arm,
-        folders: &Folders,
-        started: Instant,
+        sitting: &Sitting<'_>,
         work: impl FnOnce(&[ServerLink]) -> io::Result<T>,
     ) -> io::Result<(T, Vec<Traffic>)> {
+        let (arm, folders, started) = (sitting.ready.arm, &sitting.folders, sitting.started);
         let (mut links, mut listeners) = (Vec::new(), Vec::new());
         for (number, server) in arm.servers.iter().enumerate() {
             // By number, since a socket's whole path has about a hundred bytes.
             let socket = folders.temp.join(format!("mcp{number}"));
-            listeners.push((backend(server, arm, folders), UnixListener::bind(&socket)?));
+            listeners.push((backend(server, sitting), UnixListener::bind(&socket)?));
             let args = vec![relay::ARGUMENT.to_owned(), socket.to_string_lossy().into_owned()];
             links.push(ServerLink {
                 name: server.name.clone(),
@@ -58,21 +57,25 @@ impl Runner<'_> {
     }
 }
 
-fn backend<'a>(server: &'a Server, arm: &Arm, folders: &Folders) -> Backend<'a> {
+impl Sitting<'_> {
+    /// For the user's own programs, which run outside the sandbox.
+    pub(super) fn trusted_environment(&self) -> Environment {
+        let inherited = INHERITED.map(|name| Some((name.into(), std::env::var_os(name)?)));
+        let set = self.ready.arm.variables.all().map(|(name, value)| (name.into(), value.into()));
+        let workspace = ("VETRUN_WORKSPACE".into(), self.folders.workspace.clone().into());
+        inherited.into_iter().flatten().chain(set).chain([workspace, self.id_variable()]).collect()
+    }
+}
+
+fn backend<'a>(server: &'a Server, sitting: &Sitting<'_>) -> Backend<'a> {
     match &server.transport {
         Transport::Mock(mock) => Backend::Mock(mock),
         Transport::Http { url, headers } => {
             Backend::Http { url: url.clone(), headers: headers.clone() }
         }
         Transport::Stdio { program, args, folder, env } => {
-            let mut environment: Environment = INHERITED
-                .into_iter()
-                .filter_map(|name| Some((name.into(), std::env::var_os(name)?)))
-                .collect();
-            environment.extend(
-                arm.variables.all().chain(env).map(|(name, value)| (name.into(), value.into())),
-            );
-            environment.insert("VETRUN_WORKSPACE".into(), folders.workspace.clone().into());
+            let mut environment = sitting.trusted_environment();
+            environment.extend(env.iter().map(|(name, value)| (name.into(), value.into())));
             Backend::Stdio(Command {
                 program: program.clone(),
                 args: args.iter().map(Into::into).collect(),
