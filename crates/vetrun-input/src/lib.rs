@@ -3,8 +3,11 @@
 //! This crate knows no suite format. A format is a set of `serde` types, which a [`Reader`] fills
 //! while it collects every problem on the way.
 
+mod dataset;
 mod digest;
+mod file_glob;
 mod located;
+mod one_or_more;
 mod pattern;
 mod problem;
 mod reader;
@@ -13,11 +16,14 @@ mod shell_text;
 mod shorthand;
 mod subset;
 mod suggest;
+mod template;
 mod yaml;
 
+pub use dataset::Row;
 pub use digest::Digest;
 pub use located::{Located, Span};
-pub use pattern::{Glob, Regex};
+pub use one_or_more::OneOrMore;
+pub use pattern::{Glob, Regex, glob_text};
 pub use problem::{Problems, invalid};
 pub use reader::Reader;
 pub use scalars::{Count, Dollars, Fraction, TimeLimit};
@@ -25,3 +31,4 @@ pub use shell_text::ShellText;
 pub use shorthand::{Shorthand, ShorthandFor};
 pub use subset::has_fields;
 pub use suggest::{closest, suggest};
+pub use yaml::{Later, Unread};

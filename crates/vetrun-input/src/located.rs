@@ -19,11 +19,18 @@ pub struct Span {
     pub(crate) file: usize,
     pub(crate) start: usize,
     pub(crate) end: usize,
+    /// The row of a data set that filled in what is written there.
+    pub(crate) row: Option<usize>,
 }
 
 impl Span {
-    pub(crate) fn contains(self, other: Span) -> bool {
-        self.file == other.file && (self.start..=self.end).contains(&other.start)
+    pub(crate) fn new(file: usize, start: usize, end: usize) -> Self {
+        Self { file, start, end, row: None }
+    }
+
+    /// As numbers, which can travel through `serde`.
+    pub(crate) fn packed(self) -> [usize; 4] {
+        [self.file, self.start, self.end, self.row.map_or(0, |row| row + 1)]
     }
 }
 
@@ -84,9 +91,9 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for LocatedVisitor<T> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut parts: A) -> Result<Located<T>, A::Error> {
-        match (parts.next_element::<[usize; 3]>()?, parts.next_element()?) {
-            (Some([file, start, end]), Some(value)) => {
-                Ok(Located { value, span: Span { file, start, end } })
+        match (parts.next_element::<[usize; 4]>()?, parts.next_element()?) {
+            (Some([file, start, end, row]), Some(value)) => {
+                Ok(Located { value, span: Span { file, start, end, row: row.checked_sub(1) } })
             }
             _ => Err(Error::invalid_length(0, &self)),
         }

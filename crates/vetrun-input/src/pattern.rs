@@ -7,6 +7,25 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::invalid;
+use crate::shell_text::marked_text;
+use crate::template::Language;
+
+/// The newtype names by which patterns ask our deserializer to escape a row's values.
+const GLOB_MARKER: &str = "$glob";
+const REGEX_MARKER: &str = "$regex";
+
+pub(crate) fn language_of(marker: &str) -> Option<Language> {
+    match marker {
+        GLOB_MARKER => Some(Language::Glob),
+        REGEX_MARKER => Some(Language::Regex),
+        _ => None,
+    }
+}
+
+/// Reads text that will be parsed as a glob. A row's values in it match only themselves.
+pub fn glob_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    marked_text(deserializer, GLOB_MARKER)
+}
 
 /// A pattern over a whole name: `*` is any run of characters, `?` is one, `{a,b}` is either.
 #[derive(Clone, Debug, JsonSchema)]
@@ -57,7 +76,7 @@ impl Serialize for Glob {
 
 impl<'de> Deserialize<'de> for Glob {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(|cause| {
+        glob_text(deserializer)?.parse().map_err(|cause| {
             invalid(format_args!("invalid glob: {cause}"), "put `\\` before a literal `[` or `{`")
         })
     }
@@ -86,7 +105,7 @@ impl Serialize for Regex {
 
 impl<'de> Deserialize<'de> for Regex {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        regex::Regex::new(&String::deserialize(deserializer)?).map(Self).map_err(|error| {
+        regex::Regex::new(&marked_text(deserializer, REGEX_MARKER)?).map(Self).map_err(|error| {
             // The message draws the pattern first, which our own snippet does already.
             let message = error.to_string();
             let cause = message.lines().last().unwrap_or_default().trim_start_matches("error: ");

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::Span;
 
@@ -54,6 +54,8 @@ impl Problem {
 #[derive(Debug, Default)]
 pub struct Problems {
     pub(crate) sources: Vec<Source>,
+    /// Where each row of a data set is.
+    pub(crate) rows: Vec<Span>,
     pub(crate) listed: Vec<Problem>,
     /// Whether more were found than are worth listing.
     pub(crate) cut_short: bool,
@@ -64,25 +66,26 @@ impl Problems {
         self.listed.is_empty()
     }
 
+    fn snippet(&self, span: Span) -> Option<Snippet<'_, Annotation<'_>>> {
+        let source = self.sources.get(span.file)?;
+        // A whole mapping would be underlined over many lines; its first says where it is.
+        let start = source.text.floor_char_boundary(span.start);
+        let written = source.text.get(start..span.end).unwrap_or_default();
+        let end = start + written.lines().next().map_or(0, str::len);
+        let snippet = Snippet::source(&source.text).path(source.path.to_string_lossy());
+        Some(snippet.annotation(AnnotationKind::Primary.span(start..end)))
+    }
+
     fn group<'a>(&'a self, problem: &'a Problem) -> Group<'a> {
         let level = match problem.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
         };
         let mut group = Group::with_title(level.primary_title(&problem.cause));
-        if let Some(span) = problem.span
-            && let Some(source) = self.sources.get(span.file)
-        {
-            // A whole mapping would be underlined over many lines; its first says where it is.
-            let start = source.text.floor_char_boundary(span.start);
-            let written = source.text.get(start..span.end).unwrap_or_default();
-            let end = start + written.lines().next().map_or(0, str::len);
-            group = group.element(
-                Snippet::source(&source.text)
-                    .path(source.path.to_string_lossy())
-                    .annotation(AnnotationKind::Primary.span(start..end)),
-            );
-        }
+        let row = problem.span.and_then(|span| self.rows.get(span.row?).copied());
+        // The row comes first, since it is what differs from the rows that are sound.
+        group = group
+            .elements(row.into_iter().chain(problem.span).filter_map(|span| self.snippet(span)));
         if !problem.help.is_empty() {
             // Unlike titles, messages are passed through with their control characters.
             group = group.element(Level::HELP.message(problem.help.replace(char::is_control, " ")));

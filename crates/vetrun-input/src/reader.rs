@@ -1,5 +1,6 @@
 //! Reads files and gathers what is wrong with them.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -7,7 +8,8 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 
 use crate::problem::{Problem, Problems, Severity, Source};
-use crate::{Located, Span, yaml};
+use crate::template::{self, Language};
+use crate::{Located, Row, Span, Unread, yaml};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 const MAX_LISTED: usize = 50;
@@ -18,7 +20,7 @@ pub struct Reader {
     problems: Problems,
     failed: bool,
     /// Where something could not be read, and was left out.
-    losses: Vec<Span>,
+    losses: BTreeSet<Span>,
 }
 
 impl Reader {
@@ -30,17 +32,54 @@ impl Reader {
 
     /// As [`Reader::yaml`], for text that has been read from `path` already.
     pub fn yaml_text<T: DeserializeOwned>(&mut self, path: &Path, text: String) -> Option<T> {
+        let root = self.parse_text(path, text)?;
+        self.decode(&root, None)
+    }
+
+    /// Parses a YAML or JSON file. `named_at` is where another file refers to it.
+    pub fn parse(&mut self, path: &Path, named_at: Option<Span>) -> Option<Unread> {
+        let text = self.text(path, named_at)?;
+        self.parse_text(path, text)
+    }
+
+    fn parse_text(&mut self, path: &Path, text: String) -> Option<Unread> {
         let mut found = Vec::new();
-        let value = yaml::read(
-            self.problems.sources.len(),
-            &text,
-            MAX_LISTED,
-            &mut found,
-            &mut self.losses,
-        );
-        self.problems.sources.push(Source { path: path.to_owned(), text });
+        let root = yaml::parse(self.next_file(), &text, &mut found);
+        self.add_file(path, text, found);
+        root
+    }
+
+    /// As much of `part` as can be understood, with its placeholders filled from `row` if given.
+    pub fn decode<T: DeserializeOwned>(&mut self, part: &Unread, row: Option<&Row>) -> Option<T> {
+        let mut found = Vec::new();
+        let value = yaml::decode(part, row, MAX_LISTED, &mut found, &mut self.losses);
         found.into_iter().for_each(|problem| self.report(problem));
         value
+    }
+
+    /// Fills the placeholders in the text of a file that is named at `named_at`.
+    pub fn fill(&mut self, text: &str, row: &Row, named_at: Span) -> Option<String> {
+        let filled = template::fill(text, row, Language::Text);
+        let report = |misfit: template::Misfit| {
+            let span = Span { row: misfit.is_of_row.then_some(row.place), ..named_at };
+            self.error(span, misfit.cause, misfit.help);
+        };
+        filled.map_err(report).ok()
+    }
+
+    /// The number that the next file to be added will have.
+    pub(crate) fn next_file(&self) -> usize {
+        self.problems.sources.len()
+    }
+
+    pub(crate) fn add_file(&mut self, path: &Path, text: String, problems: Vec<Problem>) {
+        self.problems.sources.push(Source { path: path.to_owned(), text });
+        problems.into_iter().for_each(|problem| self.report(problem));
+    }
+
+    pub(crate) fn add_row(&mut self, place: Span) -> usize {
+        self.problems.rows.push(place);
+        self.problems.rows.len() - 1
     }
 
     /// Reads a text file in UTF-8, or in the encoding that its byte order mark names.
@@ -59,8 +98,8 @@ impl Reader {
             return Some(text.into_owned());
         }
         let start = text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
-        let span = Span { file: self.problems.sources.len(), start, end: start };
-        self.problems.sources.push(Source { path: path.to_owned(), text: text.into_owned() });
+        let span = Span::new(self.next_file(), start, start);
+        self.add_file(path, text.into_owned(), Vec::new());
         self.error(span, "this file is not UTF-8", "save it as UTF-8");
         None
     }
@@ -72,16 +111,21 @@ impl Reader {
         {
             return home.join(below);
         }
-        let holder = self.problems.sources.get(written.span.file);
-        let folder = holder.and_then(|source| source.path.parent()).unwrap_or(Path::new(""));
-        folder.join(&written.value)
+        self.folder_of(written.span).join(&written.value)
     }
 
-    /// The line, from 1, on which a span starts.
-    pub fn line(&self, span: Span) -> usize {
-        let source = self.problems.sources.get(span.file);
-        let before = source.and_then(|source| source.text.get(..span.start)).unwrap_or_default();
-        before.matches('\n').count() + 1
+    /// The folder of the file that a span is in.
+    pub fn folder_of(&self, span: Span) -> &Path {
+        let holder = self.problems.sources.get(span.file);
+        holder.and_then(|source| source.path.parent()).unwrap_or(Path::new(""))
+    }
+
+    /// Where a span starts, as `file:line`. For what a row filled in, it is where that row is.
+    pub fn place(&self, span: Span) -> String {
+        let span = span.row.and_then(|row| self.problems.rows.get(row).copied()).unwrap_or(span);
+        let Some(source) = self.problems.sources.get(span.file) else { return String::new() };
+        let before = source.text.get(..span.start).unwrap_or_default();
+        format!("{}:{}", source.path.display(), before.matches('\n').count() + 1)
     }
 
     pub fn error(
@@ -111,7 +155,10 @@ impl Reader {
 
     /// Whether a problem inside `within` may have kept something there from being read.
     pub fn lost_something_in(&self, within: Span) -> bool {
-        self.losses.iter().any(|span| within.contains(*span))
+        let from_its_start = self.losses.range(Span::new(within.file, within.start, 0)..);
+        from_its_start
+            .take_while(|loss| loss.file == within.file && loss.start <= within.end)
+            .any(|loss| loss.row.is_none() || within.row.is_none() || loss.row == within.row)
     }
 
     /// Whether further errors would go unlisted.

@@ -68,8 +68,7 @@ impl Loader<'_> {
             if let Some(earlier) =
                 used.insert(&id.value, id.span).filter(|_| !self.reader.is_full())
             {
-                let help =
-                    format!("rename this one, or the one on line {}", self.reader.line(earlier));
+                let help = format!("rename this one, or the one at {}", self.reader.place(earlier));
                 self.reader.error(id.span, format!("two cases have the id `{id}`"), help);
             }
         }

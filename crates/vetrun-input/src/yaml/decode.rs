@@ -9,8 +9,9 @@ use serde::de::{DeserializeSeed, IntoDeserializer, MapAccess, SeqAccess, Visitor
 use serde::{Deserializer, forward_to_deserialize_any};
 
 use super::error::{Error, Key};
+use super::fill::Filler;
 use super::tree::{Content, Entry, Node};
-use crate::{located, shorthand, suggest};
+use crate::{Row, Span, located, one_or_more, pattern, shell_text, shorthand, suggest, template};
 
 /// How to get past a node whose problem has been reported.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,15 +26,44 @@ pub(super) type Repairs = HashMap<usize, Repair>;
 pub(super) struct Decoder<'a> {
     pub(super) node: &'a Node,
     pub(super) repairs: &'a Repairs,
+    pub(super) origin: Origin<'a>,
+}
+
+/// Where the text of a node comes from.
+#[derive(Clone, Copy)]
+pub(super) enum Origin<'a> {
+    Written,
+    /// It is written, and this row fills its placeholders.
+    Template(&'a Row),
+    /// It is a value of this row.
+    Data(&'a Row),
 }
 
 impl<'a> Decoder<'a> {
-    fn decode<'de, S: DeserializeSeed<'de>>(
+    pub(super) fn decode<'de, S: DeserializeSeed<'de>>(
         self,
         node: &'a Node,
         seed: S,
     ) -> Result<S::Value, Error> {
-        seed.deserialize(Self { node, ..self }).map_err(|error| error.at(node))
+        let decoder = Self { node, ..self };
+        let decoded = match self.origin {
+            Origin::Template(row) if node.varies && node.text().is_some() => {
+                seed.deserialize(Filler { decoder, row })
+            }
+            _ => seed.deserialize(decoder),
+        };
+        decoded.map_err(|error| error.at(node.id, decoder.span()))
+    }
+
+    fn row(self) -> Option<&'a Row> {
+        match self.origin {
+            Origin::Written => None,
+            Origin::Template(row) | Origin::Data(row) => Some(row),
+        }
+    }
+
+    fn span(self) -> Span {
+        Span { row: self.row().filter(|_| self.node.varies).map(|row| row.place), ..self.node.span }
     }
 
     fn keeps(self, node: &Node) -> bool {
@@ -213,6 +243,9 @@ impl<'de> Deserializer<'de> for Decoder<'_> {
                 }),
                 None => Err(Error::new(format!("`{word}` is not known here"), choices(word))),
             },
+            (Content::Mapping(_), _) if matches!(self.origin, Origin::Data(_)) => {
+                Err(only_values())
+            }
             (Content::Mapping(entries), _) if !entries.is_empty() => {
                 let mut kept = entries.iter().filter(|entry| self.keeps_entry(entry));
                 match (kept.next(), kept.next()) {
@@ -224,7 +257,7 @@ impl<'de> Deserializer<'de> for Decoder<'_> {
                         "only one key belongs in this item",
                         "start a new item with `- `, or indent this under the key above",
                     )
-                    .at(extra)),
+                    .at(extra.id, extra.span)),
                 }
             }
             _ => Err(self.expected("a name", &choices(""))),
@@ -236,8 +269,20 @@ impl<'de> Deserializer<'de> for Decoder<'_> {
         name: &'static str,
         visitor: V,
     ) -> Result<V::Value, Error> {
-        match self.node.content {
-            Content::Mapping(_) if name == shorthand::MARKER => self.deserialize_map(visitor),
+        let is_data = matches!(self.origin, Origin::Data(_));
+        match (name, &self.node.content, pattern::language_of(name)) {
+            (shorthand::MARKER, Content::Mapping(_), _) => self.deserialize_map(visitor),
+            (one_or_more::MARKER, Content::List(_), _) => self.deserialize_seq(visitor),
+            (one_or_more::MARKER, ..) if self.node.is_null() => self.deserialize_seq(visitor),
+            (shell_text::MARKER, ..) if is_data => Err(only_values()),
+            (shell_text::MARKER, Content::Scalar { text, .. }, _) if self.node.varies => {
+                template::check_shell(text, self.row())?;
+                visitor.visit_newtype_struct(self)
+            }
+            (_, Content::Scalar { text, .. }, Some(language)) if is_data => {
+                let node = Node::in_place_of(self.node, language.escape(text).into());
+                visitor.visit_newtype_struct(Decoder { node: &node, ..self })
+            }
             _ => visitor.visit_newtype_struct(self),
         }
     }
@@ -262,6 +307,11 @@ impl<'de> Deserializer<'de> for Decoder<'_> {
     forward_to_deserialize_any! {
         i8 i16 i32 i64 u8 f32 char bytes byte_buf unit unit_struct tuple
     }
+}
+
+fn only_values() -> Error {
+    let help = "write it in the suite, with placeholders for the values";
+    Error::new("a data set cannot supply a command, a check or a step", help)
 }
 
 struct Items<'a> {
@@ -321,10 +371,8 @@ impl<'de> SeqAccess<'de> for PlaceThenValue<'_> {
         seed: S,
     ) -> Result<Option<S::Value>, Error> {
         if std::mem::replace(&mut self.place_given, true) {
-            return seed.deserialize(self.decoder).map(Some);
+            return self.decoder.decode(self.decoder.node, seed).map(Some);
         }
-        let span = self.decoder.node.span;
-        seed.deserialize(SeqDeserializer::new([span.file, span.start, span.end].into_iter()))
-            .map(Some)
+        seed.deserialize(SeqDeserializer::new(self.decoder.span().packed().into_iter())).map(Some)
     }
 }

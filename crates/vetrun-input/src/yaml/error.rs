@@ -4,9 +4,9 @@ use std::fmt;
 
 use serde::de::{self, Expected, Unexpected};
 
-use super::tree::Node;
 use crate::problem::HELP_SEPARATOR;
 use crate::suggest::closest;
+use crate::template::Misfit;
 use crate::{Span, suggest};
 
 #[derive(Debug, Default)]
@@ -17,6 +17,8 @@ pub(super) struct Error {
     /// The id and place of the innermost node that was being read.
     pub(super) culprit: Option<(usize, Span)>,
     pub(super) key: Option<Key>,
+    /// Every row of a data set would meet it, so it is reported once and names none.
+    pub(super) is_of_template: bool,
 }
 
 /// The key that an error is about.
@@ -33,8 +35,9 @@ impl Error {
         Self { cause: Some(cause.into()), help: help.into(), ..Self::default() }
     }
 
-    pub(super) fn at(mut self, node: &Node) -> Self {
-        self.culprit.get_or_insert((node.id, node.span));
+    pub(super) fn at(mut self, node: usize, span: Span) -> Self {
+        let row = span.row.filter(|_| !self.is_of_template);
+        self.culprit.get_or_insert((node, Span { row, ..span }));
         self
     }
 
@@ -44,6 +47,12 @@ impl Error {
             key: closest(written, known.iter().copied()).map(Key::Meant),
             ..Self::new(format!("unknown key `{written}`"), help)
         }
+    }
+}
+
+impl From<Misfit> for Error {
+    fn from(misfit: Misfit) -> Self {
+        Self { is_of_template: !misfit.is_of_row, ..Self::new(misfit.cause, misfit.help) }
     }
 }
 
@@ -67,7 +76,11 @@ impl de::Error for Error {
     }
 
     fn missing_field(key: &'static str) -> Self {
-        Self { key: Some(Key::Missing(key)), ..Self::new(format!("`{key}` is missing"), "add it") }
+        Self {
+            key: Some(Key::Missing(key)),
+            is_of_template: true,
+            ..Self::new(format!("`{key}` is missing"), "add it")
+        }
     }
 
     /// The tree holds no key twice, so one of the two is a mistyped key that was read as this one.

@@ -5,31 +5,42 @@
 
 mod decode;
 mod error;
+mod fill;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod unread;
+
+use std::collections::BTreeSet;
+use std::marker::PhantomData;
 
 use serde::de::DeserializeOwned;
 
-use crate::Span;
 use crate::problem::Problem;
-use decode::{Decoder, Repair, Repairs};
+use crate::{Row, Span};
+use decode::{Decoder, Origin, Repair, Repairs};
 use error::Key;
+pub use unread::{Later, Unread};
 
-/// Decodes `text`, which is file number `file`. Gives up after `patience` problems.
-/// `losses` gets the place of each node that was left out.
-pub(crate) fn read<T: DeserializeOwned>(
-    file: usize,
-    text: &str,
+/// Parses `text`, which is file number `file`.
+pub(crate) fn parse(file: usize, text: &str, problems: &mut Vec<Problem>) -> Option<Unread> {
+    tree::parse(file, text, problems).map(Unread).map_err(|fatal| problems.push(fatal)).ok()
+}
+
+/// Gives up after `patience` problems. `losses` gets the place of each node that was left out.
+pub(crate) fn decode<T: DeserializeOwned>(
+    Unread(root): &Unread,
+    row: Option<&Row>,
     patience: usize,
     problems: &mut Vec<Problem>,
-    losses: &mut Vec<Span>,
+    losses: &mut BTreeSet<Span>,
 ) -> Option<T> {
-    let root = tree::parse(file, text, problems).map_err(|fatal| problems.push(fatal)).ok()?;
+    let origin = row.map_or(Origin::Written, Origin::Template);
     let mut repairs = Repairs::new();
     let mut reported = 0;
     while reported <= patience {
-        let error = match T::deserialize(Decoder { node: &root, repairs: &repairs }) {
+        let decoder = Decoder { node: root, repairs: &repairs, origin };
+        let error = match decoder.decode(root, PhantomData::<T>) {
             Ok(value) => return Some(value),
             Err(error) => error,
         };
@@ -43,7 +54,7 @@ pub(crate) fn read<T: DeserializeOwned>(
             _ => Repair::LeaveOut,
         };
         if repair == Repair::LeaveOut {
-            losses.push(span);
+            losses.insert(span);
         }
         if repairs.insert(culprit, repair) == Some(Repair::LeaveOut) || culprit == root.id {
             break;

@@ -4,9 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use granit_parser::{Event, Marker, Parser, ScalarStyle, Tag};
+use serde_json::Value;
 
-use crate::Span;
 use crate::problem::{Problem, Severity};
+use crate::{Span, template};
 
 const MAX_DEPTH: usize = 64;
 /// The most that a file may amount to once its aliases are written out.
@@ -20,6 +21,8 @@ pub(super) struct Node {
     pub(super) id: usize,
     pub(super) span: Span,
     pub(super) content: Content,
+    /// Whether it can mean something else for each row of a data set.
+    pub(super) varies: bool,
     expanded_bytes: usize,
     depth: usize,
 }
@@ -35,6 +38,20 @@ pub(super) enum Content {
 }
 
 impl Node {
+    /// A row's value, which takes the blame for its problems as the placeholder that it fills.
+    pub(super) fn in_place_of(placeholder: &Self, value: Value) -> Self {
+        let child = |value| Rc::new(Self::in_place_of(placeholder, value));
+        let content = match value {
+            Value::String(text) => Content::Scalar { text, plain: false },
+            Value::Array(items) => Content::List(items.into_iter().map(child).collect()),
+            Value::Object(fields) => Content::Mapping(
+                fields.into_iter().map(|(key, value)| (child(key.into()), child(value))).collect(),
+            ),
+            other => Content::Scalar { text: other.to_string(), plain: true },
+        };
+        Self { content, ..*placeholder }
+    }
+
     pub(super) fn text(&self) -> Option<&str> {
         match &self.content {
             Content::Scalar { text, .. } => Some(text),
@@ -85,14 +102,14 @@ pub(super) fn parse(
         let (event, place) = parsed.map_err(|error| {
             let start = offset(error.marker());
             Problem::error(
-                Span { file, start, end: start },
+                Span::new(file, start, start),
                 format!("invalid YAML: {}", error.info()),
                 "indent with spaces, and quote text that holds `: ` or starts with punctuation",
             )
         })?;
-        builder.take(event, Span { file, start: offset(&place.start), end: offset(&place.end) })?;
+        builder.take(event, Span::new(file, offset(&place.start), offset(&place.end)))?;
     }
-    let start = Span { file, start: 0, end: 0 };
+    let start = Span::new(file, 0, 0);
     builder.root.ok_or_else(|| Problem::error(start, "this file is empty", "check the path"))
 }
 
@@ -159,8 +176,15 @@ impl Builder<'_> {
             let cause = format!("this is nested more than {MAX_DEPTH} deep");
             return Err(Problem::error(span, cause, "flatten it"));
         }
+        let varies = match &content {
+            Content::Scalar { text, .. } => template::varies(text),
+            Content::List(items) => items.iter().any(|item| item.varies),
+            Content::Mapping(entries) => {
+                entries.iter().any(|(key, value)| key.varies || value.varies)
+            }
+        };
         self.nodes += 1;
-        let node = Rc::new(Node { id: self.nodes, span, content, expanded_bytes, depth });
+        let node = Rc::new(Node { id: self.nodes, span, content, varies, expanded_bytes, depth });
         if anchor != 0 {
             self.anchors.insert(anchor, Rc::clone(&node));
         }

@@ -35,7 +35,7 @@ skills: [skill]";
         ["vetrun.yaml:5:12", "did you mean `skill`?"],
         ["vetrun.yaml:7:25", "invalid regex: unclosed group"],
         ["vetrun.yaml:8:9", "did you mean `file_exists`?"],
-        ["vetrun.yaml:9:9", "the one on line 3"],
+        ["vetrun.yaml:9:9", "the one at vetrun.yaml:3"],
         ["vetrun.yaml:9:5", "this case has no `prompt`"],
         ["vetrun.yaml:10:26", "did you mean `notes`?"],
     ];

@@ -1,0 +1,122 @@
+//! CSV as spreadsheets save it: with any usual separator, a title above the header, and empty rows.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::{Cell, Record, variable_of};
+use crate::Span;
+use crate::problem::Problem;
+
+/// Where two fit a file equally well, the earlier is taken.
+const SEPARATORS: [u8; 4] = *b",;\t|";
+/// The header is looked for among this many rows.
+const ROWS_SEARCHED: usize = 50;
+
+/// A row that is not empty, without the empty cells at its end.
+struct Line {
+    bytes: Range<usize>,
+    cells: Vec<String>,
+    /// With those empty cells.
+    width: usize,
+}
+
+/// `wanted` are names that the header is likely to have.
+pub(super) fn read(
+    file: usize,
+    text: &str,
+    wanted: &[&str],
+    problems: &mut Vec<Problem>,
+) -> Vec<Record> {
+    let Some((separator, above)) = find_header(text, wanted) else { return Vec::new() };
+    let mut lines = lines(text, separator).skip(above);
+    let Some(header) = lines.next() else { return Vec::new() };
+    let mut refuse = |line: &Line, cause: String, help: &str| {
+        problems.push(Problem::error(
+            Span::new(file, line.bytes.start, line.bytes.end),
+            cause,
+            help,
+        ));
+    };
+    let mut seen = HashSet::new();
+    if let Some(name) = header.cells.iter().find(|name| !name.is_empty() && !seen.insert(*name)) {
+        refuse(&header, format!("two columns are named `{name}`"), "rename one");
+        return Vec::new();
+    }
+
+    let mut records = Vec::new();
+    // Files that were joined repeat their header.
+    for line in lines.filter(|line| line.cells != header.cells) {
+        let written = text.get(line.bytes.clone()).unwrap_or_default().trim();
+        if has_open_quote(written, &line.cells, separator) {
+            let help = "close it, and write a quote inside a cell as `\"\"`";
+            refuse(&line, "a quote in this row is never closed".to_owned(), help);
+        } else if line.cells.len() > header.width {
+            let (cells, columns) = (line.cells.len(), header.width);
+            let help = format!("put quotes around a cell that holds {:?}", char::from(separator));
+            refuse(&line, format!("this row has {cells} cells, and the header {columns}"), &help);
+        } else {
+            let padded = line.cells.into_iter().chain(std::iter::repeat(String::new()));
+            let named = header.cells.iter().cloned().zip(padded.take(line.width));
+            let cells = named
+                .filter(|(column, _)| !column.is_empty())
+                .map(|(column, text)| (column, Cell { text, typed: None }));
+            records.push((line.bytes, cells.collect()));
+        }
+    }
+    records
+}
+
+/// The parser lets an open quote swallow the rows below it, which would drop cases unseen.
+fn has_open_quote(written: &str, cells: &[String], separator: u8) -> bool {
+    let opens_cell = |pair: &[u8]| pair == [separator, b'"'];
+    let is_quoted = written.starts_with('"') || written.as_bytes().windows(2).any(opens_cell);
+    let spans_lines = cells.iter().any(|cell| cell.contains('\n'));
+    is_quoted && spans_lines && written.matches('"').count() % 2 == 1
+}
+
+/// The separator, and how many rows lie above the header. The header is the row with the most
+/// wanted names, and then with the most cells.
+fn find_header(text: &str, wanted: &[&str]) -> Option<(u8, usize)> {
+    let wanted: HashSet<String> = wanted.iter().map(|name| variable_of(name)).collect();
+    let best_under = |separator: u8| {
+        let lines: Vec<Line> = lines(text, separator).take(ROWS_SEARCHED).collect();
+        let ranks = lines.iter().enumerate().map(|(above, line)| {
+            let names: HashSet<String> = line.cells.iter().map(|name| variable_of(name)).collect();
+            let found = names.intersection(&wanted).count();
+            let fitting = lines[above..].iter().filter(|row| row.width == line.width).count();
+            // A row that alone is so wide has a stray separator, and is no header.
+            let filled = line.cells.iter().filter(|cell| !cell.is_empty()).count();
+            let breadth = if found > 0 || fitting > 1 { filled } else { 0 };
+            (found, breadth, fitting, Reverse(above))
+        });
+        Some((ranks.max()?, separator))
+    };
+    let best = SEPARATORS.into_iter().rev().filter_map(best_under).max_by_key(|(rank, _)| *rank);
+    best.map(|((.., Reverse(above)), separator)| (separator, above))
+}
+
+fn lines(text: &str, separator: u8) -> impl Iterator<Item = Line> {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.delimiter(separator).has_headers(false).flexible(true);
+    let (mut reader, mut record) = (builder.from_reader(text.as_bytes()), csv::StringRecord::new());
+    let all = std::iter::from_fn(move || {
+        let before = reader.position().byte() as usize;
+        // Valid UTF-8 in memory, in rows of any width, leaves the parser nothing to fail on.
+        reader.read_record(&mut record).ok().filter(|found| *found)?;
+        let end = reader.position().byte() as usize;
+        let start = end - text.get(before..end)?.trim_start_matches(['\r', '\n']).len();
+        let mut cells: Vec<String> = record.iter().map(tidy).collect();
+        cells.truncate(cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1));
+        Some(Line { bytes: start..end, cells, width: record.len() })
+    });
+    all.filter(|line| !line.cells.is_empty())
+}
+
+/// Spaces around a cell cannot be seen in a spreadsheet. Those of several lines may be indentation.
+fn tidy(cell: &str) -> String {
+    match cell.contains(['\r', '\n']) && !cell.trim().is_empty() {
+        true => cell.replace("\r\n", "\n").replace('\r', "\n"),
+        false => cell.trim().to_owned(),
+    }
+}
