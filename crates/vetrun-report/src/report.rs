@@ -5,8 +5,8 @@ use std::path::Path;
 use vetrun_agent::evidence;
 use vetrun_agent::trajectory::Trajectory;
 use vetrun_engine::{
-    Answer, AttemptRecord, CheckResult, Ending, Error, Fault, Outcome, Ruling, RunFile, Standing,
-    Trial, TrialStanding,
+    Answer, AttemptRecord, CheckResult, Ending, Error, Fault, Gate, Outcome, Ruling, RunFile,
+    Standing, Trial, TrialStanding,
 };
 
 use crate::figures::Figures;
@@ -64,6 +64,25 @@ impl Report {
     pub(crate) fn of_arm(&self, arm: usize) -> Figures {
         let cells = self.run.plan.cells.iter().enumerate().filter(|(_, cell)| cell.arm == arm);
         Figures::of(cells.flat_map(|(cell, _)| self.standing.of_cell(cell)))
+    }
+
+    /// Why nothing in the run speaks for its subject, if that is so. An outage or a typo can make
+    /// a run as inconclusive as a small budget does, and only the budget may be let through.
+    pub fn lack_of_evidence(&self) -> Option<String> {
+        let (plan, gate) = (&self.run.plan, &self.run.rubric.gate);
+        let tallies = plan.arms.iter().enumerate().map(|(at, arm)| (arm, self.of_arm(at).trials));
+        let mut is_gated = *gate == Gate::MeasureOnly;
+        for (arm, tally) in tallies {
+            let is_needed =
+                *gate == Gate::MeasureOnly || gate.lift().is_some_and(|lift| lift.over == arm.name);
+            is_gated |= gate.holds_to_account(arm);
+            if gate.holds_to_account(arm) && tally.passed == 0 {
+                return Some(format!("no trial passed on the arm `{}`", arm.name));
+            } else if is_needed && tally.passed + tally.failed == 0 {
+                return Some(format!("no trial has a result on the arm `{}`", arm.name));
+            }
+        }
+        (!is_gated).then(|| "no arm of the run is gated".to_owned())
     }
 
     /// What a reader of the verdict must also know.

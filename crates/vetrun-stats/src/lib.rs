@@ -1,6 +1,17 @@
-//! Intervals and tests. Internal to vetrun; nothing here does I/O.
+//! Intervals, tests and stopping rules. Internal to vetrun; nothing here does I/O.
 
+mod betting;
+mod clustered;
+mod gsprt;
 mod interval;
 pub mod paired;
+mod repeated;
+mod root;
+mod wald;
 
-pub use interval::{Interval, wilson};
+pub use betting::Pairs;
+pub use clustered::Clustered;
+pub use gsprt::pentanomial_log_ratio;
+pub use interval::{Interval, clopper_pearson, robbins, robbins_excludes, wilson};
+pub use repeated::{pass_all_k, pass_at_k};
+pub use wald::{Bounds, Wald};

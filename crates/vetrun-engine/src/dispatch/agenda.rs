@@ -1,11 +1,11 @@
 //! What is left to do, and when to stop.
 
-use std::collections::HashMap;
-use std::iter::Peekable;
 use std::time::Duration;
 
-use crate::gate::Referee;
-use crate::{AttemptId, Fault, Outcome, Plan, Remedy, Rubric, Standing, Trial, TrialStanding};
+use crate::{
+    AttemptId, Course, Fault, Outcome, Outcomes, Plan, Remedy, Rubric, Standing, Trial,
+    TrialStanding,
+};
 
 const FIRST_BACKOFF: Duration = Duration::from_secs(1);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
@@ -25,19 +25,17 @@ pub(super) enum Task {
 }
 
 pub(super) struct Agenda<'a> {
+    /// The most tasks that it will give.
     pub(super) size: u64,
-    tasks: Box<dyn Iterator<Item = Task> + 'a>,
+    source: Source<'a>,
     /// Absent when only grading.
-    course: Option<Course<'a>>,
+    plan: Option<&'a Plan>,
 }
 
-/// Feeds the referee in plan order, whatever order trials finish in: failures often finish first.
-struct Course<'a> {
-    plan: &'a Plan,
-    before: &'a Standing,
-    referee: Referee<'a>,
-    uncounted: Peekable<Box<dyn Iterator<Item = Trial> + 'a>>,
-    ahead_of_turn: HashMap<Trial, Outcome>,
+enum Source<'a> {
+    /// No outcome changes what is to be done.
+    Fixed(Box<dyn Iterator<Item = Task> + 'a>),
+    Gated(Box<Course<'a>>),
 }
 
 fn needs_attempt(trial: &TrialStanding) -> bool {
@@ -46,41 +44,42 @@ fn needs_attempt(trial: &TrialStanding) -> bool {
 
 impl<'a> Agenda<'a> {
     pub(super) fn attempts(plan: &'a Plan, rubric: &'a Rubric, before: &'a Standing) -> Self {
-        let trials = plan.trials().filter(|trial| needs_attempt(before.of(*trial)));
-        let mut course = Course {
-            plan,
-            before,
-            referee: Referee::new(plan, rubric),
-            uncounted: plan.trials().peekable(),
-            ahead_of_turn: HashMap::new(),
-        };
-        course.advance();
-        Self {
-            size: before.trials().iter().filter(|trial| needs_attempt(trial)).count() as u64,
-            tasks: Box::new(trials.map(|trial| Task::Attempt { trial, retry: 0 })),
-            course: Some(course),
+        let size = before.trials().iter().filter(|trial| needs_attempt(trial)).count() as u64;
+        if !rubric.can_stop() {
+            let trials = plan.trials().filter(|trial| needs_attempt(before.of(*trial)));
+            let tasks = Box::new(trials.map(|trial| Task::Attempt { trial, retry: 0 }));
+            return Self { size, source: Source::Fixed(tasks), plan: Some(plan) };
         }
+        let earlier =
+            |trial| Some(before.of(trial)).filter(|trial| !needs_attempt(trial)).map(Into::into);
+        let course = Course::new(plan, rubric, earlier);
+        let size = if course.is_over() { 0 } else { size };
+        Self { size, source: Source::Gated(Box::new(course)), plan: Some(plan) }
     }
 
     pub(super) fn gradings(standing: &'a Standing) -> Self {
         let tasks = standing.trials().iter().filter(|trial| trial.ungraded);
         let tasks = tasks
             .filter_map(|found| Some(Task::Grade { trial: found.trial, attempt: found.decisive? }));
-        Self { size: tasks.clone().count() as u64, tasks: Box::new(tasks), course: None }
+        let size = tasks.clone().count() as u64;
+        Self { size, source: Source::Fixed(Box::new(tasks)), plan: None }
     }
 
+    /// Near a verdict this holds back, and may have a task again once a trial has settled.
     pub(super) fn next(&mut self) -> Option<Task> {
-        self.tasks.next()
+        match &mut self.source {
+            Source::Fixed(tasks) => tasks.next(),
+            Source::Gated(course) => course.start().map(|trial| Task::Attempt { trial, retry: 0 }),
+        }
     }
 
     pub(super) fn is_decided(&self) -> bool {
-        self.course.as_ref().is_some_and(|course| course.referee.says_stop())
+        matches!(&self.source, Source::Gated(course) if course.is_decided())
     }
 
-    pub(super) fn settle(&mut self, trial: Trial, outcome: Outcome, _comparable: Option<Outcome>) {
-        if let Some(course) = &mut self.course {
-            course.ahead_of_turn.insert(trial, outcome);
-            course.advance();
+    pub(super) fn settle(&mut self, trial: Trial, own: Outcome, comparable: Option<Outcome>) {
+        if let Source::Gated(course) = &mut self.source {
+            course.settle(trial, Outcomes { own, comparable });
         }
     }
 
@@ -94,28 +93,11 @@ impl<'a> Agenda<'a> {
         waits: bool,
     ) -> Option<Duration> {
         let longest = match fault.remedy {
-            Remedy::Retry if retry < self.course.as_ref()?.plan.cells[trial.cell].retries => {
-                LONGEST_BACKOFF
-            }
+            Remedy::Retry if retry < self.plan?.cells[trial.cell].retries => LONGEST_BACKOFF,
             Remedy::Wait if waits => LONGEST_WAIT,
             _ => return None,
         };
         let wait = FIRST_BACKOFF.saturating_mul(2_u32.saturating_pow(retry)).min(longest);
         Some(wait.mul_f64(0.5 + fastrand::f64() / 2.0))
-    }
-}
-
-impl Course<'_> {
-    fn advance(&mut self) {
-        while let (Some(&trial), false) = (self.uncounted.peek(), self.referee.says_stop()) {
-            let earlier = Some(self.before.of(trial)).filter(|trial| !needs_attempt(trial));
-            let Some(outcome) =
-                self.ahead_of_turn.remove(&trial).or(earlier.map(|trial| trial.outcome))
-            else {
-                return;
-            };
-            self.referee.count(trial, outcome);
-            self.uncounted.next();
-        }
     }
 }

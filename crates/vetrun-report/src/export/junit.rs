@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
-use vetrun_engine::{Gate, Outcome, TrialStanding, Verdict};
+use vetrun_engine::{Outcome, TrialStanding, Verdict};
 
 use super::Warnings;
 use crate::{Error, Report};
@@ -36,8 +36,7 @@ pub fn junit(report: &Report, out: &mut dyn Write) -> Result<Warnings, Error> {
 }
 
 fn status(report: &Report, trial: &TrialStanding) -> Result<TestCaseStatus, Error> {
-    let is_gated =
-        !report.run.plan.arm(trial.trial).baseline && report.run.rubric.gate != Gate::MeasureOnly;
+    let is_gated = report.run.rubric.gate.holds_to_account(report.run.plan.arm(trial.trial));
     let mut status = match trial.outcome {
         Outcome::Passed => return Ok(TestCaseStatus::success()),
         Outcome::Failed if is_gated => TestCaseStatus::non_success(NonSuccessKind::Failure),

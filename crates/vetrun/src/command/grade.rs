@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use vetrun_agent::{Purpose, Suite, SuiteGrader};
-use vetrun_engine::{RunWriter, Store};
+use vetrun_engine::{Rubric, RunWriter, Store};
 use vetrun_process::{Interrupt, Supervisor};
 
 use super::session::{self, SessionArgs};
@@ -38,12 +38,13 @@ pub(super) fn grade(args: &GradeArgs, store: &Store) -> Result<Exit, Failure> {
     let supervisor = Supervisor::new(Interrupt::on_signals()?)?;
     let grader = SuiteGrader::new(&suite, &plan, &supervisor)?;
     grader.warnings().iter().for_each(|warning| console::warning(warning));
+    let rubric = Rubric { stop_early: writer.run().rubric.stop_early, ..grader.rubric() };
     session::hold(writer, &grader, &suite.secrets()?, &supervisor, &args.session, |session| {
-        session.regrade(grader.rubric())
+        session.regrade(rubric)
     })?;
     if supervisor.interrupt().is_raised() {
         console::note("Interrupted. The grading before this one stands.");
         return Ok(Exit::Interrupted);
     }
-    session::conclude(&file, args.session.format)
+    session::finish(&file, &args.session)
 }

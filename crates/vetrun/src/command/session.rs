@@ -3,9 +3,9 @@
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 use vetrun_agent::Request;
-use vetrun_engine::{Error, Grader, Plan, RunWriter, Secrets, Session};
+use vetrun_engine::{Error, Grader, Plan, Reach, Rubric, RunWriter, Secrets, Session, Verdict};
 use vetrun_process::Supervisor;
 use vetrun_report::terminal::{Progress, write_run};
 use vetrun_report::{Report, RunDocument, write_json};
@@ -21,6 +21,23 @@ pub(crate) struct SessionArgs {
     pub(crate) jobs: NonZeroUsize,
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub(crate) format: Format,
+    /// What an inconclusive verdict does to the exit code
+    #[arg(long, value_enum, value_name = "ACTION", default_value_t, ignore_case = true)]
+    on_inconclusive: OnInconclusive,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum OnInconclusive {
+    /// Exit 3
+    #[default]
+    Error,
+    /// Exit 0 with a warning, unless a gated arm has not passed a single trial
+    Warn,
+}
+
+/// Says, before anything is spent, what keeps the gate from a pass.
+pub(super) fn warn_of_gate(plan: &Plan, rubric: &Rubric) {
+    Reach::of(plan, rubric).warnings.iter().for_each(|warning| console::warning(warning));
 }
 
 /// Works on a run and closes it.
@@ -46,6 +63,24 @@ pub(super) fn hold(
 }
 
 /// Reports from the file, so that what is shown is what was stored.
+pub(super) fn finish(run: &Path, args: &SessionArgs) -> Result<Exit, Failure> {
+    let report = Report::open(run)?;
+    console::note("");
+    print_report(&report, args.format)?;
+    let verdict = report.ruling.verdict;
+    if verdict != Verdict::Inconclusive || args.on_inconclusive != OnInconclusive::Warn {
+        return Ok(verdict.into());
+    }
+    if let Some(lack) = report.lack_of_evidence() {
+        console::warning(&format!("--on-inconclusive warn does not apply, because {lack}"));
+        return Ok(verdict.into());
+    }
+    console::warning(
+        "THE VERDICT IS INCONCLUSIVE, NOT A PASS. --on-inconclusive warn lets it exit 0.",
+    );
+    Ok(Exit::Success)
+}
+
 pub(super) fn conclude(run: &Path, format: Format) -> Result<Exit, Failure> {
     let report = Report::open(run)?;
     console::note("");

@@ -1,0 +1,162 @@
+//! From outcomes to a verdict.
+
+mod arm;
+mod course;
+mod lift;
+mod outlook;
+mod referee;
+mod rounds;
+mod ruling;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Arm, Outcome, Rubric, TrialStanding};
+pub use course::Course;
+pub use lift::Lift;
+pub use outlook::{Outlook, Reach};
+pub use referee::{Position, Referee};
+pub use ruling::Ruling;
+
+/// What a run must show to pass.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Gate {
+    /// All that are given must hold.
+    Rules(Rules),
+    /// No trial is missing, whether it passed or not.
+    MeasureOnly,
+}
+
+/// `rate` and `each_case` apply to each arm but a baseline. Arms are never pooled.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Rules {
+    pub rate: Option<RateRule>,
+    /// The share of its trials that every case must pass.
+    pub each_case: Option<f64>,
+    pub lift: Option<LiftRule>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RateRule {
+    /// At least this share of the planned trials passes.
+    Fixed(f64),
+    /// A test of `pass_rate - margin` against `pass_rate + margin`, for the mean of the cases' rates.
+    Sequential { pass_rate: f64, margin: f64, confidence: f64 },
+}
+
+/// The rate of `arm` less that of `over` is above `at_least`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LiftRule {
+    pub arm: String,
+    pub over: String,
+    pub at_least: f64,
+    pub confidence: f64,
+}
+
+impl Gate {
+    pub const EVERY_TRIAL: Self =
+        Self::Rules(Rules { rate: Some(RateRule::Fixed(1.0)), each_case: None, lift: None });
+
+    pub fn lift(&self) -> Option<&LiftRule> {
+        match self {
+            Self::Rules(rules) => rules.lift.as_ref(),
+            Self::MeasureOnly => None,
+        }
+    }
+
+    pub fn is_sequential(&self) -> bool {
+        matches!(self, Self::Rules(Rules { rate: Some(RateRule::Sequential { .. }), .. }))
+            || self.lift().is_some()
+    }
+
+    /// Whether a failed trial of this arm weighs against a pass.
+    pub fn holds_to_account(&self, arm: &Arm) -> bool {
+        let Self::Rules(Rules { rate, each_case, lift }) = self else { return false };
+        (!arm.baseline && (rate.is_some() || each_case.is_some()))
+            || lift.as_ref().is_some_and(|lift| lift.arm == arm.name)
+    }
+}
+
+impl fmt::Display for Gate {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self::Rules(Rules { rate, each_case, lift }) = self else {
+            return formatter.write_str("the suite only measures");
+        };
+        let rate = rate.map(|rate| match rate {
+            RateRule::Fixed(1.0) => "every trial must pass".to_owned(),
+            RateRule::Fixed(rate) => format!("{}% of trials must pass", hundredths(rate)),
+            RateRule::Sequential { pass_rate, margin, confidence } => format!(
+                "the rate is tested for {}% against {}%{}",
+                hundredths(pass_rate + margin),
+                hundredths(pass_rate - margin),
+                at_confidence(confidence)
+            ),
+        });
+        let floor = each_case.map(|floor| format!("each case needs {}%", hundredths(floor)));
+        let lift = lift.as_ref().map(|lift| {
+            format!("{} must be {}{}", lift.arm, lift.claim(), at_confidence(lift.confidence))
+        });
+        formatter.write_str(&Vec::from_iter([rate, floor, lift].into_iter().flatten()).join("; "))
+    }
+}
+
+impl Rubric {
+    /// Whether the outcomes decide where the run stops, so that an ordinary interval is not valid.
+    pub fn can_stop(&self) -> bool {
+        self.gate.is_sequential() || (self.stop_early && self.gate != Gate::MeasureOnly)
+    }
+}
+
+/// What a gate needs to know of a trial.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Outcomes {
+    /// By all its checks.
+    pub own: Outcome,
+    /// By the checks that every arm has. Absent if it has no such check.
+    pub comparable: Option<Outcome>,
+}
+
+impl From<Outcome> for Outcomes {
+    fn from(own: Outcome) -> Self {
+        Self { own, comparable: Some(own) }
+    }
+}
+
+impl From<&TrialStanding> for Outcomes {
+    fn from(trial: &TrialStanding) -> Self {
+        Self { own: trial.outcome, comparable: trial.comparable }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Pass,
+    Fail,
+    Inconclusive,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Pass => "pass",
+            Self::Fail => "fail",
+            Self::Inconclusive => "inconclusive",
+        })
+    }
+}
+
+/// A share as a percentage or in points, without the dust of binary fractions.
+fn hundredths(share: f64) -> f64 {
+    (share * 1e8).round() / 1e6
+}
+
+fn at_confidence(confidence: f64) -> String {
+    format!(" at {}% confidence", hundredths(confidence))
+}

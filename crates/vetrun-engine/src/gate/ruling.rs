@@ -1,0 +1,53 @@
+//! A run's verdict, with its grounds.
+
+use super::{Outcomes, Referee, Verdict};
+use crate::{Outcome, Plan, Rubric, Trial};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ruling {
+    pub verdict: Verdict,
+    pub reason: String,
+    /// How many trials came before a stopping point. The others are not missing: none was needed.
+    pub counted: u64,
+    /// About how many more trials would settle an inconclusive run, if that can be told.
+    pub more_trials: Option<u64>,
+    counted_by_cell: Vec<u64>,
+}
+
+impl Ruling {
+    /// A pure function of the outcomes in plan order.
+    pub fn new<O: Into<Outcomes>>(
+        plan: &Plan,
+        rubric: &Rubric,
+        mut outcomes: impl FnMut(Trial) -> O,
+    ) -> Self {
+        let (mut referee, mut run) = (Referee::new(plan, rubric), 0);
+        // Where nothing stops a run, order does not matter, and the shuffle is spared.
+        let order = if rubric.can_stop() { plan.trials() } else { Box::new(plan.trials_by_cell()) };
+        for trial in order {
+            if referee.says_stop() {
+                break;
+            }
+            let outcomes = outcomes(trial).into();
+            run += u64::from(referee.count(trial, outcomes) && outcomes.own != Outcome::Skipped);
+        }
+        let counted_by_cell = referee.counted_by_cell();
+        let (counted, planned) = (counted_by_cell.iter().sum(), plan.trial_count());
+        let (mut reason, more_trials) = (referee.reason(), referee.more_trials());
+        let is_sequential = rubric.gate.is_sequential();
+        if referee.says_stop() && (is_sequential || counted < planned) {
+            reason += &format!(", after {run} of at most {planned} trials");
+        }
+        if let Some(more) = more_trials {
+            let (roughly, plural) =
+                (if is_sequential { "about" } else { "at most" }, if more == 1 { "" } else { "s" });
+            reason += &format!("; {roughly} {more} more trial{plural} would settle it");
+        }
+        Self { verdict: referee.verdict(), reason, counted, more_trials, counted_by_cell }
+    }
+
+    /// Whether a trial came before its stopping point.
+    pub fn counts(&self, trial: Trial) -> bool {
+        u64::from(trial.repetition) <= self.counted_by_cell[trial.cell]
+    }
+}
