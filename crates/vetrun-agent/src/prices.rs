@@ -147,7 +147,7 @@ impl<'de> Deserialize<'de> for Rate {
 
 impl Suite {
     /// A cost cap can hold only if every attempt will have a cost.
-    pub fn require_priced_arms(&self) -> Result<(), Unready> {
+    pub fn require_prices(&self) -> Result<(), Unready> {
         self.arms.iter().try_for_each(|arm| self.require_priced(arm))
     }
 

@@ -1,6 +1,7 @@
 //! One execution of a trial, and what it leaves.
 
 use std::collections::BTreeMap;
+use std::ops::Not;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -28,6 +29,28 @@ pub struct AttemptRecord {
     pub measurements: Measurements,
     /// Absent when no child ran under a keeper to the end.
     pub enforced: Option<Enforced>,
+    /// Whether a service told the subject to slow down, even if it then got through.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub rate_limited: bool,
+    /// Whether the kind ended the subject once it had seen enough, so that its cost may be lost.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub cut_short: bool,
+    /// What the user should know, though it changes no outcome.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+impl AttemptRecord {
+    pub fn new(ending: Ending, measurements: Measurements) -> Self {
+        Self {
+            ending,
+            measurements,
+            enforced: None,
+            rate_limited: false,
+            cut_short: false,
+            warnings: Vec::new(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -80,6 +103,9 @@ pub struct Measurements {
     pub seconds: f64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cost_usd: Option<f64>,
+    /// Whether the cost comes from a table of prices, and not from the subject.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub cost_is_estimate: bool,
     /// The kind's own counts, such as tokens.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub counts: BTreeMap<String, u64>,

@@ -34,7 +34,11 @@ pub trait Inputs {
 
 /// The answers that were paid for while one attempt was graded, so that none is paid for twice.
 pub trait Receipts {
+    /// To be called just before paying. When there is no answer it waits for the run's cap to allow
+    /// a payment, and is an error if it does not.
     fn find(&self, question: &Digest) -> Result<Option<Vec<u8>>, Error>;
+
+    /// Returns once the receipt is committed.
     fn keep(&self, receipt: Receipt) -> Result<(), Error>;
 }
 
@@ -46,17 +50,4 @@ pub struct Receipt {
     pub cost_usd: Option<f64>,
     /// Whether the cost comes from a table of prices.
     pub is_estimate: bool,
-}
-
-impl Receipts for std::cell::RefCell<Vec<Receipt>> {
-    fn find(&self, question: &Digest) -> Result<Option<Vec<u8>>, Error> {
-        let receipts = self.borrow();
-        let mut same = receipts.iter().filter(|receipt| receipt.question == *question);
-        Ok(same.find_map(|receipt| receipt.answer.clone()))
-    }
-
-    fn keep(&self, receipt: Receipt) -> Result<(), Error> {
-        self.borrow_mut().push(receipt);
-        Ok(())
-    }
 }

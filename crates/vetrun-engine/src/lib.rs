@@ -8,12 +8,16 @@ mod dispatch;
 mod error;
 mod gate;
 mod kind;
+mod ledger;
 mod outcome;
 mod plan;
+mod reuse;
 mod run_file;
 mod secrets;
+mod shard;
 mod standing;
 mod store;
+mod terms;
 
 pub use attempt::{
     Attempt, AttemptId, AttemptRecord, Ending, Evidence, Fault, Measurements, Remedy,
@@ -22,9 +26,13 @@ pub use dispatch::{Event, Session};
 pub use error::Error;
 pub use gate::*;
 pub use kind::{Grader, Inputs, Kind, Lane, Receipt, Receipts};
+pub use ledger::Ledger;
 pub use outcome::{Answer, Bearing, CheckResult, Outcome, Tally};
 pub use plan::{Arm, Case, Cell, Label, MAX_TRIALS, Order, Plan, Rubric, Shape, SuitePath, Trial};
+pub use reuse::{Origin, Reuse};
 pub use run_file::{RunFile, RunWriter, StoredAttempt};
 pub use secrets::Secrets;
+pub use shard::Shard;
 pub use standing::{Standing, TrialStanding};
 pub use store::Store;
+pub use terms::Terms;

@@ -70,7 +70,7 @@ pub struct Cell {
     pub retries: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Trial {
     pub cell: usize,
     /// From 1.
@@ -99,7 +99,7 @@ pub struct Rubric {
 
 /// All that shapes the attempts of a case or an arm, as a digest for each named aspect. Keeping
 /// them apart lets us say what changed.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Shape(BTreeMap<String, Digest>);
 
 impl Shape {
@@ -202,6 +202,16 @@ impl Plan {
             "repetition": trial.repetition,
         });
         Digest::of_json("vetrun trial 1", &parts)
+    }
+
+    /// A seed that all who have this plan agree on, wherever its suite lies.
+    pub fn own_seed(&self) -> u64 {
+        let cases = Vec::from_iter(self.cases.iter().map(|case| (&case.id, &case.shape)));
+        let arms = Vec::from_iter(self.arms.iter().map(|arm| (&arm.name, &arm.shape)));
+        let trials = Vec::from_iter(self.cells.iter().map(|cell| cell.trials));
+        let digest = Digest::of_json("vetrun seed 1", &json!([self.kind, cases, arms, trials]));
+        let [a, b, c, d, ..] = *digest.as_bytes();
+        u32::from_be_bytes([a, b, c, d]).into()
     }
 
     /// How the trials of `now` differ from these, in phrases. Empty if `now` can resume this plan.

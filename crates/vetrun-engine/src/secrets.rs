@@ -59,6 +59,7 @@ impl Secrets {
 
     pub(crate) fn mask_attempt(&self, attempt: &mut Attempt) {
         attempt.evidence.values_mut().for_each(|part| self.mask(part));
+        attempt.record.warnings.iter_mut().for_each(|warning| self.mask_text(warning));
         match &mut attempt.record.ending {
             Ending::Errored(fault) => self.mask_text(&mut fault.detail),
             Ending::OverLimit(result) => self.mask_check(result),

@@ -1,19 +1,27 @@
 //! Where a stored run stands: each trial's outcome, and the verdict.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use vetrun_process::Enforced;
 
-use crate::{AttemptId, Ending, Error, Fault, Outcome, Ruling, RunFile, Tally, Trial};
+use crate::ledger::add_cost;
+use crate::run_file::StoredBill;
+use crate::{
+    AttemptId, Ending, Error, Fault, Ledger, Origin, Outcome, Ruling, RunFile, Shard,
+    StoredAttempt, Tally, Trial,
+};
+
+/// More than these say no more about what is amiss.
+const MAX_WARNINGS_KEPT: usize = 5;
 
 /// A summary that grows with the number of trials, and not with their evidence.
 #[derive(Debug)]
 pub struct Standing {
-    /// Cell by cell.
+    /// The run's own trials, and then those of other shards. Both parts go cell by cell.
     trials: Vec<TrialStanding>,
-    cells: Vec<Range<usize>>,
-    /// Every attempt that was started.
+    own: usize,
+    pub shard: Option<Shard>,
+    /// Every attempt that this run started.
     pub attempts: u64,
     /// How many attempts met each cause, those whose trial later got an outcome included.
     pub faults: BTreeMap<String, u64>,
@@ -21,40 +29,54 @@ pub struct Standing {
     pub stopped_by: Option<Fault>,
     /// What held for every attempt.
     pub enforced: Enforced,
+    /// By arm, the kind's counts over the attempts that this run started.
+    pub counts: Vec<BTreeMap<String, u64>>,
+    /// The first few that attempts gave.
+    pub warnings: Vec<(Trial, String)>,
+    pub warning_count: u64,
+    pub ledger: Ledger,
+    /// The run's cap. A shard's is its share, by its number of trials.
+    pub max_cost_usd: Option<f64>,
 }
 
 #[derive(Clone, Debug)]
 pub struct TrialStanding {
     pub trial: Trial,
+    /// Whether it belongs to another shard.
+    pub is_elsewhere: bool,
     pub outcome: Outcome,
     /// The outcome by the checks that every arm has. Absent if it has no such check.
     pub comparable: Option<Outcome>,
     /// The attempt that gave the outcome.
     pub decisive: Option<AttemptId>,
-    /// Whether that attempt's evidence still waits for its checks.
+    /// Where that attempt was made, if it is reused.
+    pub origin: Option<Box<Origin>>,
+    /// Whether its evidence still waits for its checks.
     pub ungraded: bool,
+    /// How many this run started.
     pub attempts: u32,
     /// The decisive attempt's time.
     pub seconds: Option<f64>,
-    /// Over all attempts that reported a cost.
+    /// The decisive attempt's cost, whichever run paid it.
+    pub measured_cost_usd: Option<f64>,
+    /// What this run paid, over all attempts and judges that reported a cost.
     pub cost_usd: Option<f64>,
-    /// How many attempts reported none.
+    /// The judges' part of that.
+    pub judging_cost_usd: Option<f64>,
+    /// How many attempts reported no cost, or were judged at none that is known.
     pub unpriced_attempts: u32,
 }
 
 impl Standing {
     pub fn read(run: &RunFile) -> Result<Self, Error> {
+        // First, so that each bill's attempt is read and checked too, even in a live run.
+        let bills = run.bills()?;
         let mut standing = Self::untried(run);
         let mut stoppers = BTreeMap::new();
         run.for_each_attempt(|attempt| {
+            standing.count_spending(run.plan.cells[attempt.trial.cell].arm, &attempt);
             let index = standing.index(attempt.trial);
             let trial = &mut standing.trials[index];
-            standing.attempts += 1;
-            trial.attempts += 1;
-            match attempt.record.as_ref().and_then(|record| record.measurements.cost_usd) {
-                Some(cost) => *trial.cost_usd.get_or_insert(0.0) += cost,
-                None => trial.unpriced_attempts += 1,
-            }
             let Some(record) = attempt.record else { return };
             standing.enforced = standing.enforced.and(record.enforced.unwrap_or(Enforced::ALL));
             let Some(outcome) = record.ending.outcome(attempt.graded) else { return };
@@ -63,7 +85,9 @@ impl Standing {
                 if attempt.graded.is_some() { attempt.comparable } else { Some(outcome) };
             trial.ungraded = record.ending == Ending::Finished && attempt.graded.is_none();
             trial.decisive = Some(attempt.id);
+            trial.origin = attempt.origin.map(Box::new);
             trial.seconds = Some(record.measurements.seconds);
+            trial.measured_cost_usd = record.measurements.cost_usd;
             stoppers.remove(&index);
             if let Ending::Errored(fault) = record.ending {
                 *standing.faults.entry(fault.cause.clone()).or_default() += 1;
@@ -72,60 +96,137 @@ impl Standing {
                 }
             }
         })?;
+        bills.into_iter().for_each(|bill| standing.count_bill(bill));
+        let has_work = || standing.trials().iter().any(|it| it.needs_attempt() || it.ungraded);
+        let capped_by = run.terms.capped_by.clone().filter(|_| has_work());
         standing.stopped_by =
-            stoppers.into_values().max_by_key(|(id, _)| *id).map(|(_, fault)| fault);
+            capped_by.or(stoppers.into_values().max_by_key(|(id, _)| *id).map(|(_, fault)| fault));
         Ok(standing)
     }
 
     fn untried(run: &RunFile) -> Self {
+        let (plan, shard) = (&run.plan, run.terms.shard);
+        let part = shard.map(|shard| shard.part_of(plan));
         let untried = |trial| TrialStanding {
             trial,
+            is_elsewhere: part.as_ref().is_some_and(|holds| !holds(trial)),
             outcome: Outcome::Skipped,
             comparable: Some(Outcome::Skipped),
             decisive: None,
+            origin: None,
             ungraded: false,
             attempts: 0,
             seconds: None,
+            measured_cost_usd: None,
             cost_usd: None,
+            judging_cost_usd: None,
             unpriced_attempts: 0,
         };
-        let ranges = run.plan.cells.iter().scan(0, |end, cell| {
-            let start = std::mem::replace(end, *end + cell.trials as usize);
-            Some(start..*end)
-        });
+        let mut trials: Vec<_> = plan.trials_by_cell().map(untried).collect();
+        trials.sort_unstable_by_key(|trial| (trial.is_elsewhere, trial.trial));
+        let own = trials.partition_point(|trial| !trial.is_elsewhere);
+        let share = own as f64 / trials.len().max(1) as f64;
         Self {
-            trials: run.plan.trials_by_cell().map(untried).collect(),
-            cells: ranges.collect(),
+            trials,
+            own,
+            shard,
             attempts: 0,
             faults: BTreeMap::new(),
             stopped_by: None,
             enforced: Enforced::ALL,
+            counts: vec![BTreeMap::new(); plan.arms.len()],
+            warnings: Vec::new(),
+            warning_count: 0,
+            ledger: Ledger::new(plan.arms.len()),
+            max_cost_usd: run.terms.max_cost_usd.map(|cap| cap * share),
+        }
+    }
+
+    fn count_spending(&mut self, arm: usize, attempt: &StoredAttempt) {
+        let record = attempt.record.as_ref();
+        if attempt.origin.is_some() {
+            return record.into_iter().for_each(|record| self.ledger.learn_attempt(arm, record));
+        }
+        self.attempts += 1;
+        self.ledger.charge_attempt(arm, record);
+        let (index, cost) =
+            (self.index(attempt.trial), record.and_then(|it| it.measurements.cost_usd));
+        let trial = &mut self.trials[index];
+        trial.attempts += 1;
+        trial.unpriced_attempts += u32::from(cost.is_none());
+        add_cost(&mut trial.cost_usd, cost);
+        let Some(record) = record else { return };
+        for (name, count) in &record.measurements.counts {
+            let total = self.counts[arm].entry(name.clone()).or_default();
+            *total = total.saturating_add(*count);
+        }
+        self.warning_count += record.warnings.len() as u64;
+        let kept = record.warnings.iter().take(MAX_WARNINGS_KEPT - self.warnings.len());
+        self.warnings.extend(kept.map(|warning| (attempt.trial, warning.clone())));
+    }
+
+    fn count_bill(&mut self, StoredBill { trial, is_reused, bill }: StoredBill) {
+        self.ledger.learn_judging(bill.cost_usd);
+        if !is_reused {
+            self.ledger.charge_judging(bill);
+            let index = self.index(trial);
+            let trial = &mut self.trials[index];
+            trial.unpriced_attempts += u32::from(bill.unpriced > 0);
+            add_cost(&mut trial.cost_usd, bill.cost_usd);
+            add_cost(&mut trial.judging_cost_usd, bill.cost_usd);
         }
     }
 
     fn index(&self, trial: Trial) -> usize {
-        self.cells[trial.cell].start + trial.repetition as usize - 1
+        let (own, others) = self.trials.split_at(self.own);
+        own.binary_search_by_key(&trial, |found| found.trial)
+            .unwrap_or_else(|_| own.len() + others.partition_point(|found| found.trial < trial))
     }
 
-    /// Cell by cell.
+    /// The run's own, cell by cell.
     pub fn trials(&self) -> &[TrialStanding] {
-        &self.trials
+        &self.trials[..self.own]
     }
 
+    /// Any trial of the plan.
     pub fn of(&self, trial: Trial) -> &TrialStanding {
         &self.trials[self.index(trial)]
     }
 
+    /// The run's own. A shard may have none.
     pub fn of_cell(&self, cell: usize) -> &[TrialStanding] {
-        &self.trials[self.cells[cell].clone()]
+        let before = |cell| self.trials().partition_point(|found| found.trial.cell < cell);
+        &self.trials[before(cell)..before(cell + 1)]
     }
 
     pub fn tally(&self) -> Tally {
-        self.trials.iter().map(|trial| trial.outcome).collect()
+        self.trials().iter().map(|trial| trial.outcome).collect()
+    }
+
+    /// Whether each of the run's own trials has had its turn, and nothing stopped it.
+    pub fn is_finished(&self) -> bool {
+        let is_open = |trial: &TrialStanding| trial.outcome == Outcome::Skipped || trial.ungraded;
+        self.stopped_by.is_none() && !self.trials().iter().any(is_open)
     }
 
     pub fn ruling(&self, run: &RunFile) -> Ruling {
-        Ruling::new(&run.plan, &run.rubric, |trial| self.of(trial).outcome)
+        Ruling::new(&run.plan, &run.rubric, |trial| self.of(trial))
+    }
+}
+
+impl TrialStanding {
+    /// Whether it is this run's to attempt, and has no usable evidence.
+    pub fn needs_attempt(&self) -> bool {
+        !self.is_elsewhere && matches!(self.outcome, Outcome::Skipped | Outcome::Errored)
+    }
+
+    /// What its usable evidence comes from: the run that made the attempt, and its number there.
+    pub fn execution(&self, run: &RunFile) -> Option<(String, u64)> {
+        let attempt = self.decisive.filter(|_| self.outcome != Outcome::Errored)?;
+        Some(match &self.origin {
+            Some(origin) => (origin.run.clone(), origin.attempt),
+            None => (run.id.clone(), attempt.0),
+        })
     }
 }
 

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use vetrun_process::WriterLock;
 
 use crate::error::At;
-use crate::{Error, RunFile, SuitePath};
+use crate::{Error, RunFile, Shard, SuitePath};
 
 /// Less of an id would match by chance, and `show a` would find a run and not the case `a`.
 const SHORTEST_ABBREVIATION: usize = 5;
@@ -53,9 +53,11 @@ impl Store {
         Ok(())
     }
 
-    /// An id for a run that starts now, and its file. Ids sort by time, in UTC.
-    pub(crate) fn new_run(&self, now: Timestamp) -> (String, PathBuf) {
-        let id = format!("{}{:02x}", now.strftime("%Y%m%d-%H%M%S-%3f"), fastrand::u8(..));
+    /// An id for a run that starts now, and its file. Ids sort by time, in UTC. Shards start
+    /// together, so theirs say which they are.
+    pub(crate) fn new_run(&self, now: Timestamp, shard: Option<Shard>) -> (String, PathBuf) {
+        let mut id = format!("{}{:02x}", now.strftime("%Y%m%d-%H%M%S-%3f"), fastrand::u8(..));
+        id.extend(shard.map(|Shard { index, count }| format!("-{index}of{count}")));
         let path = self.runs_folder().join(format!("{id}.{EXTENSION}"));
         (id, path)
     }
@@ -96,11 +98,14 @@ impl Store {
             .map_err(|_| Error::NoSuchRun { name, store })
     }
 
-    /// The latest run of a suite. A newer file that cannot be read is an error, since it may be it.
-    pub fn latest_of(&self, suite: &Path) -> Result<Option<PathBuf>, Error> {
+    /// The latest run of a suite, or of one shard of it. A newer file that cannot be read is an
+    /// error, since it may be it.
+    pub fn latest_of(&self, suite: &Path, shard: Option<Shard>) -> Result<Option<PathBuf>, Error> {
         let wanted = SuitePath::new(suite).absolute;
         for path in self.list()? {
-            if SuitePath::new(RunFile::open(&path)?.plan.suite.locate()).absolute == wanted {
+            let RunFile { plan, terms, .. } = RunFile::open(&path)?;
+            let is_part = shard.is_none() || shard == terms.shard;
+            if is_part && SuitePath::new(plan.suite.locate()).absolute == wanted {
                 return Ok(Some(path));
             }
         }

@@ -1,17 +1,17 @@
 //! One attempt: lay out clean folders, run the agent, gather the evidence.
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 use std::{fs, io};
 
-use vetrun_engine::{Attempt, AttemptRecord, Error, Evidence, Lane, Measurements, Trial};
+use vetrun_engine::{Attempt, Error, Evidence, Lane, Trial};
 use vetrun_mcp::Traffic;
 use vetrun_process::{Changes, Folders, Output};
 
-use super::ending::{self, Observed};
+use super::ending::Observed;
+use super::record;
 use super::servers::merge_traffic;
 use super::{ReadyArm, Runner, Snapshot};
 use crate::adapter::Logs;
@@ -76,10 +76,7 @@ impl Lane for &Runner<'_> {
         }
         let skills: Vec<&str> = arm.skills.iter().map(|skill| skill.name.as_str()).collect();
         let mut trajectory = recorder.finish(&case.prompts().collect::<Vec<_>>(), &skills);
-        trajectory.cost_usd = trajectory.cost_usd.or_else(|| {
-            let model = arm.model_name().or(trajectory.session.model.as_deref())?;
-            self.suite.prices.cost(model, trajectory.tokens?)
-        });
+        let is_estimate = record::estimate_cost(&mut trajectory, arm, &self.suite.prices);
 
         let observed = Observed {
             arm,
@@ -88,11 +85,7 @@ impl Lane for &Runner<'_> {
             traffic: &traffic,
             has_triggered,
         };
-        let record = AttemptRecord {
-            ending: ending::judge(&observed),
-            measurements: measure(&trajectory, seconds),
-            enforced: output.enforced,
-        };
+        let record = record::of(&observed, seconds, is_estimate);
         Ok(Attempt { record, evidence: self.gather(&sitting, output, &trajectory, logs, traffic)? })
     }
 }
@@ -182,24 +175,4 @@ impl Runner<'_> {
         parts.extend(contents.into_iter().map(|(digest, bytes)| (evidence::file(&digest), bytes)));
         Ok(parts)
     }
-}
-
-fn measure(trajectory: &Trajectory, seconds: f64) -> Measurements {
-    let mut counts = BTreeMap::from([
-        ("turns", trajectory.main_turns() as u64),
-        ("calls", trajectory.calls.len() as u64),
-    ]);
-    if !trajectory.blind_spots.is_empty() {
-        counts.clear();
-    }
-    if let Some(tokens) = trajectory.tokens {
-        counts.extend([
-            ("tokens_uncached", tokens.uncached),
-            ("tokens_cache_read", tokens.cache_read),
-            ("tokens_cache_write", tokens.cache_write),
-            ("tokens_output", tokens.output),
-        ]);
-    }
-    let counts = counts.into_iter().map(|(name, count)| (name.to_owned(), count)).collect();
-    Measurements { seconds, cost_usd: trajectory.cost_usd, counts }
 }

@@ -4,8 +4,10 @@ mod attempt;
 mod conversation;
 mod ending;
 mod prepare;
+mod record;
 mod servers;
 mod sign_in;
+mod surroundings;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -72,6 +74,7 @@ impl Runner<'_> {
             shape: Shape::default()
                 .with("prompt", json!(case.prompt))
                 .with("files", json!(start.digest))
+                .with("trigger", json!(case.trigger.as_ref().map(|trigger| &trigger.skill)))
                 .with("follow_ups", json!(case.prompts().skip(1).collect::<Vec<_>>()))
                 .with("script", json!(scripted.then(|| case.scripts().collect::<Vec<_>>()))),
         };

@@ -6,40 +6,57 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::agenda::{Agenda, Task};
+use super::budget::Budget;
+use super::lanes::{LaneState, Phase, Work};
+use super::queue::Queue;
+use super::throttle::Throttle;
 use super::worker::{Crew, Message};
 use super::{Event, Session};
-use crate::{AttemptId, AttemptRecord, CheckResult, Ending, Error, Kind, Outcome, Trial};
+use crate::ledger::add_cost;
+use crate::{
+    AttemptId, AttemptRecord, CheckResult, Ending, Error, Kind, Outcome, Plan, Standing, Trial,
+};
 
 /// A write waits at most this long for its commit. One commit for many saves the disk's syncs.
 const COMMIT_INTERVAL: Duration = Duration::from_millis(80);
 
-pub(super) fn dispatch(
+pub(super) fn dispatch<'a>(
     session: &mut Session<'_>,
     kind: Option<&dyn Kind>,
-    agenda: Agenda<'_>,
+    plan: &'a Plan,
+    before: &Standing,
+    agenda: Agenda<'a>,
 ) -> Result<(), Error> {
     if agenda.size == 0 || session.interrupt.is_raised() {
         return Ok(());
     }
-    (session.observer)(Event::Begun { trials: agenda.size, grading_only: kind.is_none() });
-    let run = session.writer.run();
-    let jobs =
-        session.jobs.min(run.plan.max_jobs.unwrap_or(usize::MAX)).clamp(1, agenda.size as usize);
+    let grading_only = kind.is_none();
+    let may_stop =
+        !grading_only && (before.max_cost_usd.is_some() || session.writer.run().rubric.can_stop());
+    (session.observer)(Event::Begun { trials: agenda.size, grading_only, may_stop });
+    let jobs = session.jobs.min(plan.max_jobs.unwrap_or(usize::MAX)).clamp(1, agenda.size as usize);
     let Session { grader, secrets, interrupt, .. } = *session;
-    let crew = &Crew { kind, grader, secrets, interrupt, run: Mutex::new(run.reopen()?) };
+    let run = Mutex::new(session.writer.run().reopen()?);
+    let crew = &Crew { kind, grader, secrets, interrupt, run };
     thread::scope(|scope| {
         let (report, messages) = mpsc::channel();
-        let mut lanes = Vec::new();
+        let mut workers = Vec::new();
         for number in 0..jobs {
             let ((tasks, assigned), report) = (mpsc::channel(), report.clone());
             thread::Builder::new()
                 .spawn_scoped(scope, move || crew.work(number, assigned, report))?;
-            lanes.push(LaneSlot { tasks, state: LaneState::Idle });
+            workers.push(tasks);
         }
         let dispatcher = Dispatcher {
             session,
+            plan,
+            grading_only,
             agenda,
-            lanes,
+            queue: Queue::new(plan),
+            budget: before.max_cost_usd.map(|cap| Budget::new(cap, before.ledger.clone())),
+            throttle: Throttle::new(jobs),
+            lanes: workers.iter().map(|_| LaneState::Idle).collect(),
+            workers,
             unannounced: Vec::new(),
             commit_due: Instant::now(),
             stop: None,
@@ -48,46 +65,36 @@ pub(super) fn dispatch(
     })
 }
 
-struct LaneSlot {
-    tasks: Sender<Task>,
-    state: LaneState,
-}
-
-enum LaneState {
-    Idle,
-    Busy {
-        task: Task,
-        attempt: AttemptId,
-        record: Option<AttemptRecord>,
-    },
-    /// The lane stays with its trial, so that an outage slows the run instead of using it up.
-    BackingOff {
-        until: Instant,
-        then: Task,
-    },
-}
-
 /// Why no more tasks are handed out.
-enum Stop {
+pub(super) enum Stop {
+    Cap,
     Fault,
     Failure(Error),
 }
 
-struct Dispatcher<'d, 's, 'a> {
-    session: &'d mut Session<'s>,
-    agenda: Agenda<'a>,
-    lanes: Vec<LaneSlot>,
+pub(super) struct Dispatcher<'d, 's, 'a> {
+    pub(super) session: &'d mut Session<'s>,
+    pub(super) plan: &'a Plan,
+    pub(super) grading_only: bool,
+    pub(super) agenda: Agenda<'a>,
+    pub(super) queue: Queue<'a>,
+    /// Absent when there is no cap.
+    pub(super) budget: Option<Budget>,
+    pub(super) throttle: Throttle,
+    pub(super) lanes: Vec<LaneState>,
+    /// One for each lane.
+    pub(super) workers: Vec<Sender<(Task, AttemptId)>>,
     /// Events that wait for the commit of what they tell.
-    unannounced: Vec<Event>,
+    pub(super) unannounced: Vec<Event>,
     commit_due: Instant,
-    stop: Option<Stop>,
+    pub(super) stop: Option<Stop>,
 }
 
 impl Dispatcher<'_, '_, '_> {
     fn run(mut self, messages: &Receiver<(usize, Message)>) -> Result<(), Error> {
         loop {
-            (0..self.lanes.len()).try_for_each(|lane| self.assign(lane))?;
-            if self.lanes.iter().all(|lane| matches!(lane.state, LaneState::Idle)) {
+            self.assign()?;
+            if self.lanes.iter().all(LaneState::is_idle) {
                 self.commit()?;
                 return match self.stop {
                     Some(Stop::Failure(error)) => Err(error),
@@ -98,56 +105,66 @@ impl Dispatcher<'_, '_, '_> {
                 self.commit()?;
             }
             let patience = self.commit_due.saturating_duration_since(Instant::now());
-            if let Ok((lane, message)) = messages.recv_timeout(patience) {
-                self.receive(lane, message)?;
+            if let Ok((lane, message)) = messages.recv_timeout(patience)
+                && let LaneState::Busy(work) =
+                    std::mem::replace(&mut self.lanes[lane], LaneState::Idle)
+            {
+                self.lanes[lane] = self.receive(work, message)?;
             }
         }
     }
 
-    fn assign(&mut self, lane: usize) -> Result<(), Error> {
-        let may_start =
-            self.stop.is_none() && !self.session.interrupt.is_raised() && !self.agenda.is_decided();
-        let lane = &mut self.lanes[lane];
-        let task = match lane.state {
-            LaneState::Busy { .. } => return Ok(()),
-            _ if !may_start => None,
-            LaneState::BackingOff { until, .. } if Instant::now() < until => return Ok(()),
-            LaneState::BackingOff { then, .. } => Some(then),
-            LaneState::Idle => self.agenda.next(),
-        };
-        lane.state = LaneState::Idle;
-        let Some(task) = task else { return Ok(()) };
-        let attempt = match task {
-            Task::Attempt { trial, .. } => self.session.writer.start_attempt(trial)?,
-            Task::Grade { attempt, .. } => attempt,
-        };
-        lane.tasks.send(task).map_err(|_| std::io::Error::other("a worker has died"))?;
-        lane.state = LaneState::Busy { task, attempt, record: None };
-        Ok(())
-    }
-
-    fn receive(&mut self, lane: usize, message: Message) -> Result<(), Error> {
-        let state = std::mem::replace(&mut self.lanes[lane].state, LaneState::Idle);
-        let LaneState::Busy { task, attempt, record } = state else { return Ok(()) };
+    fn receive(&mut self, mut work: Work, message: Message) -> Result<LaneState, Error> {
         match message {
             Message::Attempted { record, evidence } => {
-                self.session.writer.end_attempt(attempt, &record, &evidence)?;
-                self.lanes[lane].state = LaneState::Busy { task, attempt, record: Some(record) };
+                self.session.writer.end_attempt(work.attempt, &record, &evidence)?;
+                if let Some(budget) = &mut self.budget {
+                    budget.attempted(self.plan.cells[work.trial().cell].arm, &record);
+                }
+                if let Some(jobs) = self.throttle.ended(work.attempt, &record) {
+                    self.unannounced.push(Event::Paced { jobs, rate_limited: record.rate_limited });
+                }
+                (work.phase, work.record) = (Phase::Checking, Some(record));
             }
-            Message::Done(Ok(Some(checks))) => {
-                let (Task::Attempt { trial, .. } | Task::Grade { trial, .. }) = task;
-                self.session.writer.record_grade(attempt, &checks)?;
-                self.settle(trial, Outcome::of(&checks), record, checks);
-            }
-            Message::Done(Ok(None)) => {
-                if let (Task::Attempt { trial, retry }, Some(record)) = (task, record) {
-                    self.lanes[lane].state = self.after_unfinished(trial, retry, record);
+            Message::WantsToPay { leave } => work.phase = Phase::Asking(leave),
+            Message::Paid { receipt, stored } => {
+                self.session.writer.keep_receipt(work.attempt, &receipt)?;
+                self.commit()?;
+                let _ = stored.send(());
+                if let Some(budget) = &mut self.budget {
+                    budget.paid_judge(receipt.bill());
+                }
+                if let Phase::Judging { paid_usd } = &mut work.phase {
+                    add_cost(paid_usd, receipt.cost_usd);
                 }
             }
-            // The other lanes' attempts are paid for, and may finish.
-            Message::Done(Err(error)) => self.stop = Some(Stop::Failure(error)),
+            Message::Done(checks) => return self.conclude(work, checks),
         }
-        Ok(())
+        Ok(LaneState::Busy(work))
+    }
+
+    fn conclude(
+        &mut self,
+        work: Work,
+        checks: Result<Option<Vec<CheckResult>>, Error>,
+    ) -> Result<LaneState, Error> {
+        if let (Some(budget), Phase::Judging { paid_usd }) = (&mut self.budget, &work.phase) {
+            budget.graded(*paid_usd);
+        }
+        let (trial, record) = (work.trial(), work.record.map(|record| *record));
+        match (checks, work.task, record) {
+            (Ok(Some(checks)), _, record) => {
+                self.session.writer.record_grade(work.attempt, &checks)?;
+                self.settle(trial, Outcome::of(&checks), record, checks);
+            }
+            (Ok(None), Task::Attempt { retry, .. }, Some(record)) => {
+                return Ok(self.after_unfinished(trial, retry, record));
+            }
+            (Ok(None), ..) => {}
+            // The other lanes' attempts are paid for, and may finish.
+            (Err(error), ..) => self.stop = Some(Stop::Failure(error)),
+        }
+        Ok(LaneState::Idle)
     }
 
     fn after_unfinished(&mut self, trial: Trial, retry: u32, record: AttemptRecord) -> LaneState {
@@ -161,8 +178,8 @@ impl Dispatcher<'_, '_, '_> {
                     (self.agenda.backoff(trial, retry, &fault, self.session.waits), &self.stop)
                 {
                     self.unannounced.push(Event::Retrying { trial, fault, delay });
-                    let then = Task::Attempt { trial, retry: retry + 1 };
-                    return LaneState::BackingOff { until: Instant::now() + delay, then };
+                    let until = Instant::now() + delay;
+                    return LaneState::BackingOff { until, trial, retry: retry.saturating_add(1) };
                 }
                 self.settle(trial, Outcome::Errored, Some(record), Vec::new());
                 if fault.remedy.stops_run() && self.stop.is_none() {
@@ -195,8 +212,7 @@ impl Dispatcher<'_, '_, '_> {
     fn commit(&mut self) -> Result<(), Error> {
         self.commit_due = Instant::now() + COMMIT_INTERVAL;
         self.session.writer.commit()?;
-        let running =
-            self.lanes.iter().filter(|lane| matches!(lane.state, LaneState::Busy { .. })).count();
+        let running = self.lanes.iter().filter(|lane| matches!(lane, LaneState::Busy(_))).count();
         self.unannounced
             .drain(..)
             .chain([Event::Tick { running }])

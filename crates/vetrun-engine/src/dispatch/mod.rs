@@ -1,9 +1,15 @@
 //! Works through a run. One loop owns it; workers send that loop messages, and never print.
 
 mod agenda;
+mod assign;
+mod budget;
 mod dispatcher;
+mod lanes;
+mod queue;
 #[cfg(test)]
 mod tests;
+mod throttle;
+mod till;
 mod worker;
 
 use std::time::Duration;
@@ -15,6 +21,7 @@ use crate::{
     Trial,
 };
 use agenda::Agenda;
+use dispatcher::dispatch;
 
 /// One sitting at a run: its first, a resume or a regrading.
 pub struct Session<'a> {
@@ -35,6 +42,8 @@ pub enum Event {
     Begun {
         trials: u64,
         grading_only: bool,
+        /// Whether a gate or a cap may end it sooner.
+        may_stop: bool,
     },
     Retrying {
         trial: Trial,
@@ -48,6 +57,11 @@ pub enum Event {
         checks: Vec<CheckResult>,
         fault: Option<Fault>,
     },
+    /// From now on at most this many attempts run at once: fewer after a rate limit, or more again.
+    Paced {
+        jobs: usize,
+        rate_limited: bool,
+    },
     /// No more attempts will start. Those under way are paid for, and may finish.
     Stopping(Fault),
     /// Time has passed, and this many lanes are at work.
@@ -59,29 +73,45 @@ pub enum Event {
 impl Session<'_> {
     /// Brings the run to its end under `rubric`. Evidence that is there is never paid for again.
     pub fn run(&mut self, kind: &dyn Kind, plan: &Plan, rubric: Rubric) -> Result<(), Error> {
-        if rubric == self.writer.run().rubric {
-            self.grade_ungraded()?;
-        } else {
-            self.regrade(rubric)?;
+        self.writer.amend(|terms| terms.capped_by = None)?;
+        // What kept a check from telling, such as a judge's outage, may have passed.
+        self.writer.forget_unknown_grades()?;
+        self.writer.commit()?;
+        if rubric != self.writer.run().rubric {
+            self.regrade(rubric.clone())?;
         }
-        let (standing, rubric) =
-            (Standing::read(self.writer.run())?, self.writer.run().rubric.clone());
-        dispatcher::dispatch(self, Some(kind), Agenda::attempts(plan, &rubric, &standing))
+        let mut standing = Standing::read(self.writer.run())?;
+        if !self.is_capped() && self.grade_ungraded(&standing)? {
+            standing = Standing::read(self.writer.run())?;
+        }
+        if self.is_capped() {
+            return Ok(());
+        }
+        dispatch(self, Some(kind), plan, &standing, Agenda::attempts(plan, &rubric, &standing))
     }
 
     /// Puts other checks to the stored evidence. The grading before stays in force until this one
-    /// is whole.
+    /// has come to every attempt. One whose judges the cap refuses is left `unknown`.
     pub fn regrade(&mut self, rubric: Rubric) -> Result<(), Error> {
         self.writer.start_grading(rubric)?;
-        self.grade_ungraded()?;
+        self.grade_ungraded(&Standing::read(self.writer.run())?)?;
         match self.interrupt.is_raised() {
             true => Ok(()),
             false => self.writer.enforce_grading(),
         }
     }
 
-    fn grade_ungraded(&mut self) -> Result<(), Error> {
-        let standing = Standing::read(self.writer.run())?;
-        dispatcher::dispatch(self, None, Agenda::gradings(&standing))
+    /// Returns whether there were any.
+    fn grade_ungraded(&mut self, standing: &Standing) -> Result<bool, Error> {
+        let agenda = Agenda::gradings(standing);
+        if agenda.size == 0 {
+            return Ok(false);
+        }
+        let plan = self.writer.run().plan.clone();
+        dispatch(self, None, &plan, standing, agenda).map(|()| true)
+    }
+
+    fn is_capped(&self) -> bool {
+        self.writer.run().terms.capped_by.is_some()
     }
 }

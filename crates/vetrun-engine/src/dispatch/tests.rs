@@ -32,8 +32,7 @@ impl Lane for ToyLane<'_> {
         let ending = (self.0.script)(trial, log.iter().filter(|(seen, _)| *seen == trial).count());
         log.push((trial, self.1));
         self.1 += 1;
-        let record =
-            AttemptRecord { ending, measurements: Measurements::default(), enforced: None };
+        let record = AttemptRecord::new(ending, Measurements::default());
         Ok(Attempt {
             record,
             evidence: Evidence::from([("cell".to_owned(), vec![trial.cell as u8])]),

@@ -3,12 +3,13 @@
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Receiver, Sender};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use vetrun_process::Interrupt;
 
 use super::agenda::Task;
-use crate::run_file::{Packed, Packer};
+use super::till::Till;
+use crate::run_file::{Packed, PackedReceipt, Packer};
 use crate::{
     Attempt, AttemptId, AttemptRecord, CheckResult, Ending, Error, Evidence, Grader, Inputs, Kind,
     Lane, RunFile, Secrets, Trial,
@@ -16,7 +17,11 @@ use crate::{
 
 pub(super) enum Message {
     /// Sent before grading, which can be slow: paid evidence is stored at once.
-    Attempted { record: AttemptRecord, evidence: Vec<(String, Packed)> },
+    Attempted { record: Box<AttemptRecord>, evidence: Vec<(String, Packed)> },
+    /// The grader is about to pay for the first time in this task, and waits for leave.
+    WantsToPay { leave: Sender<()> },
+    /// The grader waits until the receipt is committed.
+    Paid { receipt: PackedReceipt, stored: Sender<()> },
     /// The worker is free. There are checks if the attempt finished and was graded.
     Done(Result<Option<Vec<CheckResult>>, Error>),
 }
@@ -35,23 +40,26 @@ impl Crew<'_> {
     pub(super) fn work(
         &self,
         lane: usize,
-        tasks: Receiver<Task>,
+        tasks: Receiver<(Task, AttemptId)>,
         messages: Sender<(usize, Message)>,
     ) {
         // A dispatcher that no longer listens has raised the interrupt, and will end our tasks.
         let send = |message| drop(messages.send((lane, message)));
         let mut state = None;
-        for task in tasks {
+        for (task, id) in tasks {
             let perform = || match (task, self.kind) {
                 (Task::Attempt { trial, .. }, Some(kind)) => {
                     let (lane, packer) = match &mut state {
                         Some(state) => state,
                         None => state.insert((kind.lane(), Packer::new()?)),
                     };
-                    self.attempt(trial, lane.as_mut(), packer, send)
+                    self.attempt(trial, id, lane.as_mut(), packer, &send)
                 }
                 (Task::Attempt { .. }, None) => Ok(None),
-                (Task::Grade { trial, attempt }, _) => self.grade(trial, &self.evidence(attempt)?),
+                (Task::Grade { trial, .. }, _) => {
+                    let evidence = self.run().evidence(id)?;
+                    self.grade(trial, id, &evidence, &send)
+                }
             };
             // Unreported, a bug in a kind would leave the dispatcher waiting for ever.
             let bug = |_| {
@@ -64,34 +72,47 @@ impl Crew<'_> {
     fn attempt(
         &self,
         trial: Trial,
+        id: AttemptId,
         lane: &mut dyn Lane,
         packer: &mut Packer,
-        send: impl Fn(Message),
+        send: &dyn Fn(Message),
     ) -> Result<Option<Vec<CheckResult>>, Error> {
         let mut attempt = lane.attempt(trial)?;
         self.secrets.mask_attempt(&mut attempt);
         let Attempt { record, evidence } = attempt;
-        let packed = evidence.iter().map(|(name, bytes)| Ok((name.clone(), packer.pack(bytes)?)));
         let is_finished = record.ending == Ending::Finished;
-        send(Message::Attempted { record, evidence: packed.collect::<io::Result<_>>()? });
-        if is_finished { self.grade(trial, &evidence) } else { Ok(None) }
+        send(Message::Attempted {
+            record: Box::new(record),
+            evidence: packer.pack_all(&evidence)?,
+        });
+        if is_finished { self.grade(trial, id, &evidence, send) } else { Ok(None) }
     }
 
-    fn grade(&self, trial: Trial, evidence: &Evidence) -> Result<Option<Vec<CheckResult>>, Error> {
-        let mut checks =
-            self.grader.grade(trial, evidence, self, &std::cell::RefCell::new(Vec::new()))?;
+    fn grade(
+        &self,
+        trial: Trial,
+        id: AttemptId,
+        evidence: &Evidence,
+        send: &dyn Fn(Message),
+    ) -> Result<Option<Vec<CheckResult>>, Error> {
+        let till = Till::new(self, id, send);
+        let checks = self.grader.grade(trial, evidence, self, &till);
+        if till.was_refused() {
+            return Ok(None);
+        }
+        let mut checks = checks?;
         checks.iter_mut().for_each(|check| self.secrets.mask_check(check));
         // An interrupt may have cut a check short. The evidence waits for the resume.
         Ok((!self.interrupt.is_raised()).then_some(checks))
     }
 
-    fn evidence(&self, attempt: AttemptId) -> Result<Evidence, Error> {
-        self.run.lock().unwrap_or_else(PoisonError::into_inner).evidence(attempt)
+    pub(super) fn run(&self) -> MutexGuard<'_, RunFile> {
+        self.run.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Inputs for Crew<'_> {
     fn input(&self, name: &str) -> Result<Vec<u8>, Error> {
-        self.run.lock().unwrap_or_else(PoisonError::into_inner).input(name)
+        self.run().input(name)
     }
 }

@@ -2,6 +2,8 @@
 
 use std::io::{self, Read};
 
+use crate::Evidence;
+
 /// The most that one blob holds, so that a damaged or hostile file cannot fill memory.
 const MAX_BYTES: u64 = 900 << 20;
 
@@ -21,6 +23,10 @@ pub(crate) struct Packer(zstd::bulk::Compressor<'static>);
 impl Packer {
     pub(crate) fn new() -> io::Result<Self> {
         zstd::bulk::Compressor::new(LEVEL).map(Self)
+    }
+
+    pub(crate) fn pack_all(&mut self, evidence: &Evidence) -> io::Result<Vec<(String, Packed)>> {
+        evidence.iter().map(|(name, bytes)| Ok((name.clone(), self.pack(bytes)?))).collect()
     }
 
     pub(crate) fn pack(&mut self, bytes: &[u8]) -> io::Result<Packed> {

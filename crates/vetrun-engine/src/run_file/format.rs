@@ -17,7 +17,8 @@ const APPLICATION_ID: i64 = 0x7665_7472;
 /// Step `n` takes a file from version `n` to `n + 1`. A released step is never edited.
 const MIGRATIONS: &[&str] = &["
     CREATE TABLE run (
-        id TEXT NOT NULL, created TEXT NOT NULL, vetrun TEXT NOT NULL, plan TEXT NOT NULL
+        id TEXT NOT NULL, created TEXT NOT NULL, vetrun TEXT NOT NULL, plan TEXT NOT NULL,
+        terms TEXT NOT NULL
     );
     CREATE TABLE blobs (
         id INTEGER PRIMARY KEY, blake3 BLOB NOT NULL UNIQUE, zstd BLOB NOT NULL
@@ -28,6 +29,7 @@ const MIGRATIONS: &[&str] = &["
     CREATE TABLE attempts (
         id INTEGER PRIMARY KEY, cell INTEGER NOT NULL, repetition INTEGER NOT NULL,
         started TEXT NOT NULL,
+        origin TEXT, -- where it was made, if it is a copy from an earlier run
         record TEXT -- null until the attempt ends, and for good if the runner died first
     );
     CREATE INDEX attempts_by_trial ON attempts (cell, repetition);
@@ -39,6 +41,13 @@ const MIGRATIONS: &[&str] = &["
         id INTEGER PRIMARY KEY, created TEXT NOT NULL, rubric TEXT NOT NULL,
         in_force INTEGER NOT NULL -- the latest such grading gives the outcomes
     );
+    CREATE TABLE receipts (
+        attempt INTEGER NOT NULL REFERENCES attempts,
+        grading INTEGER REFERENCES gradings, -- the one that paid; null if an earlier run did
+        question TEXT NOT NULL, answer INTEGER REFERENCES blobs,
+        cost_usd REAL, is_estimate INTEGER NOT NULL
+    );
+    CREATE INDEX receipts_by_attempt ON receipts (attempt, grading);
     CREATE TABLE grades (
         grading INTEGER NOT NULL REFERENCES gradings, attempt INTEGER NOT NULL REFERENCES attempts,
         outcome TEXT NOT NULL, comparable TEXT, checks TEXT NOT NULL, UNIQUE (grading, attempt)

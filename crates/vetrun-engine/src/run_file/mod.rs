@@ -5,9 +5,11 @@
 mod blob;
 mod format;
 mod reader;
+mod receipts;
 mod writer;
 
 pub(crate) use blob::{Packed, Packer};
 pub(crate) use format::journal_of;
 pub use reader::{RunFile, StoredAttempt};
+pub(crate) use receipts::{PackedReceipt, StoredBill};
 pub use writer::RunWriter;

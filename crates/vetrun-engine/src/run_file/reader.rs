@@ -12,13 +12,14 @@ use super::blob::unpack;
 use super::format::{self, Json};
 use crate::error::At;
 use crate::{
-    AttemptId, AttemptRecord, CheckResult, Error, Evidence, Inputs, Outcome, Plan, Rubric, Trial,
+    AttemptId, AttemptRecord, CheckResult, Error, Evidence, Inputs, Origin, Outcome, Plan, Rubric,
+    Terms, Trial,
 };
 
 const PAGE_ROWS: usize = 2000;
 
 const SELECT_ATTEMPTS: &str = "
-    SELECT id, cell, repetition, started, record, outcome, comparable
+    SELECT id, cell, repetition, started, record, outcome, comparable, origin
     FROM attempts LEFT JOIN grades ON grading = ?1 AND attempt = id";
 
 /// An open run, under the grading that is in force.
@@ -28,6 +29,7 @@ pub struct RunFile {
     pub id: String,
     pub created: Timestamp,
     pub plan: Plan,
+    pub terms: Terms,
     pub rubric: Rubric,
     /// Whether another process was writing it when it was opened.
     pub is_live: bool,
@@ -40,6 +42,8 @@ pub struct StoredAttempt {
     pub id: AttemptId,
     pub trial: Trial,
     pub started: Timestamp,
+    /// Where it was made, if it is reused.
+    pub origin: Option<Origin>,
     /// Absent while it runs, and for good if the runner died first.
     pub record: Option<AttemptRecord>,
     /// What its checks said.
@@ -69,15 +73,32 @@ impl RunFile {
         if !is_live {
             format::remove_idle_journal(&connection, path);
         }
-        let query = "SELECT run.id, run.created, plan, gradings.id, rubric FROM run, gradings
+        let query =
+            "SELECT run.id, run.created, plan, gradings.id, rubric, terms FROM run, gradings
                      WHERE in_force ORDER BY gradings.id DESC LIMIT 1";
         let read = |row: &Row<'_>| {
-            Ok((row.get(0)?, timestamp(row, 1)?, row.get(2)?, row.get(3)?, row.get(4)?))
+            Ok((
+                row.get(0)?,
+                timestamp(row, 1)?,
+                row.get(2)?,
+                row.get(3)?,
+                row.get(4)?,
+                row.get(5)?,
+            ))
         };
-        let (id, created, Json(plan), grading, Json(rubric)) =
+        let (id, created, Json(plan), grading, Json(rubric), Json(terms)) =
             connection.query_row(query, [], read).at(path)?;
-        let run =
-            Self { path: path.to_owned(), id, created, plan, rubric, is_live, grading, connection };
+        let run = Self {
+            path: path.to_owned(),
+            id,
+            created,
+            plan,
+            terms,
+            rubric,
+            is_live,
+            grading,
+            connection,
+        };
         match run.plan.is_consistent() && run.rubric.checks.len() == run.plan.cases.len() {
             true => Ok(run),
             false => Err(run.damaged("its plan contradicts itself")),
@@ -110,6 +131,7 @@ impl RunFile {
                 id: AttemptId(row.get(0)?),
                 trial: Trial { cell: row.get(1)?, repetition: row.get(2)? },
                 started: timestamp(row, 3)?,
+                origin: row.get::<_, Option<Json<_>>>(7)?.map(|origin| origin.0),
                 record: row.get::<_, Option<Json<_>>>(4)?.map(|record| record.0),
                 graded: row.get_ref(5)?.as_str_or_null()?.and_then(outcome_named),
                 comparable: row.get_ref(6)?.as_str_or_null()?.and_then(outcome_named),
@@ -144,7 +166,7 @@ impl RunFile {
         found.first().map(|blob| self.blob(*blob)).transpose()
     }
 
-    fn blob(&self, id: i64) -> Result<Vec<u8>, Error> {
+    pub(super) fn blob(&self, id: i64) -> Result<Vec<u8>, Error> {
         let query = "SELECT blake3, zstd FROM blobs WHERE id = ?1";
         let found: Vec<(Vec<u8>, Vec<u8>)> =
             self.rows(query, [id], |row| Ok((row.get(0)?, row.get(1)?)))?;
@@ -169,7 +191,7 @@ impl RunFile {
         blobs.into_iter().try_for_each(|id| self.blob(id).map(drop))
     }
 
-    fn rows<T>(
+    pub(super) fn rows<T>(
         &self,
         query: &str,
         parameters: impl Params,

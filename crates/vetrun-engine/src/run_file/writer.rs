@@ -12,7 +12,8 @@ use super::format::{self, Json};
 use super::{Packed, Packer, RunFile};
 use crate::error::At;
 use crate::{
-    AttemptId, AttemptRecord, CheckResult, Error, Outcome, Plan, Rubric, Secrets, Store, Trial,
+    AttemptId, AttemptRecord, CheckResult, Error, Origin, Outcome, Plan, Rubric, Secrets, Store,
+    Terms, Trial,
 };
 
 /// The one writer of a run.
@@ -24,8 +25,20 @@ pub struct RunWriter {
 }
 
 impl RunWriter {
-    /// Starts a run. The file gets its name only once it is whole, so a run file always opens.
+    /// Starts a whole run with no cap, which no other will reuse.
     pub fn create(
+        store: &Store,
+        plan: &Plan,
+        rubric: &Rubric,
+        inputs: impl Iterator<Item = io::Result<(String, Vec<u8>)>>,
+        secrets: &Secrets,
+    ) -> Result<Self, Error> {
+        Self::create_on(&Terms::default(), store, plan, rubric, inputs, secrets)
+    }
+
+    /// Starts a run. The file gets its name only once it is whole, so a run file always opens.
+    pub fn create_on(
+        terms: &Terms,
         store: &Store,
         plan: &Plan,
         rubric: &Rubric,
@@ -34,7 +47,7 @@ impl RunWriter {
     ) -> Result<Self, Error> {
         store.create()?;
         let (folder, now) = (store.runs_folder(), Timestamp::now());
-        let (id, path) = store.new_run(now);
+        let (id, path) = store.new_run(now, terms.shard);
         let as_the_umask_allows = fs::Permissions::from_mode(0o666);
         let draft = tempfile::Builder::new()
             .prefix(".draft-")
@@ -46,8 +59,8 @@ impl RunWriter {
         let connection = format::connect(&draft)?;
         connection.execute_batch("PRAGMA journal_mode = OFF; BEGIN").at(&draft)?;
         format::initialise(&connection).at(&draft)?;
-        let header = (id, now.to_string(), env!("CARGO_PKG_VERSION"), Json(plan));
-        connection.execute("INSERT INTO run VALUES (?1, ?2, ?3, ?4)", header).at(&draft)?;
+        let header = (id, now.to_string(), env!("CARGO_PKG_VERSION"), Json(plan), Json(terms));
+        connection.execute("INSERT INTO run VALUES (?1, ?2, ?3, ?4, ?5)", header).at(&draft)?;
         insert_grading(&connection, rubric, true).at(&draft)?;
         let mut packer = Packer::new()?;
         for input in inputs {
@@ -77,12 +90,38 @@ impl RunWriter {
         &self.run
     }
 
+    /// Changes the run's terms, with the next commit.
+    pub fn amend(&mut self, change: impl FnOnce(&mut Terms)) -> Result<(), Error> {
+        let mut terms = self.run.terms.clone();
+        change(&mut terms);
+        if terms != self.run.terms {
+            self.write(|connection| {
+                execute(connection, "UPDATE run SET terms = ?1", [Json(&terms)])
+            })?;
+            self.run.terms = terms;
+        }
+        Ok(())
+    }
+
     pub(crate) fn start_attempt(&mut self, trial: Trial) -> Result<AttemptId, Error> {
+        self.insert_attempt(trial, Timestamp::now(), None)
+    }
+
+    pub(crate) fn start_copy(&mut self, trial: Trial, origin: &Origin) -> Result<AttemptId, Error> {
+        self.insert_attempt(trial, origin.made, Some(origin))
+    }
+
+    fn insert_attempt(
+        &mut self,
+        trial: Trial,
+        started: Timestamp,
+        origin: Option<&Origin>,
+    ) -> Result<AttemptId, Error> {
         self.write(|connection| {
-            let row = (trial.cell, trial.repetition, format!("{:.3}", Timestamp::now()));
+            let row = (trial.cell, trial.repetition, format!("{started:.3}"), origin.map(Json));
             execute(
                 connection,
-                "INSERT INTO attempts (cell, repetition, started) VALUES (?1, ?2, ?3)",
+                "INSERT INTO attempts (cell, repetition, started, origin) VALUES (?1, ?2, ?3, ?4)",
                 row,
             )?;
             Ok(AttemptId(connection.last_insert_rowid().unsigned_abs()))
@@ -126,6 +165,13 @@ impl RunWriter {
         })
     }
 
+    pub(crate) fn forget_unknown_grades(&mut self) -> Result<(), Error> {
+        let row = (self.run.grading, Outcome::Unknown.name());
+        self.write(|connection| {
+            execute(connection, "DELETE FROM grades WHERE grading = ?1 AND outcome = ?2", row)
+        })
+    }
+
     /// Sends grades to a new grading. Other readers keep the old one until [`Self::enforce_grading`].
     pub(crate) fn start_grading(&mut self, rubric: Rubric) -> Result<(), Error> {
         self.run.grading = self.write(|connection| insert_grading(connection, &rubric, false))?;
@@ -152,7 +198,7 @@ impl RunWriter {
         }
     }
 
-    fn write<T>(
+    pub(super) fn write<T>(
         &mut self,
         write: impl FnOnce(&Connection) -> rusqlite::Result<T>,
     ) -> Result<T, Error> {
@@ -163,7 +209,7 @@ impl RunWriter {
     }
 }
 
-fn execute(
+pub(super) fn execute(
     connection: &Connection,
     statement: &str,
     parameters: impl Params,
@@ -185,7 +231,7 @@ fn insert_grading(
     Ok(connection.last_insert_rowid())
 }
 
-fn insert_blob(connection: &Connection, packed: &Packed) -> rusqlite::Result<i64> {
+pub(super) fn insert_blob(connection: &Connection, packed: &Packed) -> rusqlite::Result<i64> {
     let digest = packed.digest.as_bytes();
     let mut find = connection.prepare_cached("SELECT id FROM blobs WHERE blake3 = ?1")?;
     if let Some(id) = find.query_row([digest], |row| row.get(0)).optional()? {

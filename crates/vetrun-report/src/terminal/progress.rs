@@ -25,7 +25,9 @@ impl<'a> Progress<'a> {
 
     pub fn observe(&mut self, event: Event) {
         match event {
-            Event::Begun { trials, grading_only } => self.begin(trials, grading_only),
+            Event::Begun { trials, grading_only, may_stop } => {
+                self.begin(trials, grading_only, may_stop)
+            }
             Event::Retrying { trial, fault, delay } => {
                 let what = format!(
                     "{} in {}: {}: {}",
@@ -62,6 +64,15 @@ impl<'a> Progress<'a> {
                     inert(&what)
                 );
             }
+            Event::Paced { jobs, rate_limited } => {
+                let (verb, why) = if rate_limited {
+                    ("slowing", "a rate limit")
+                } else {
+                    ("speeding up", "no more rate limits")
+                };
+                let pace = counted(jobs as u64, "attempt");
+                self.lines += &format!("{}: {why}; {pace} at once\n", paint(UNSURE, verb));
+            }
             Event::Stopping(fault) => {
                 self.lines += &format!(
                     "{}: {}; no more trials will start\n",
@@ -73,14 +84,15 @@ impl<'a> Progress<'a> {
         }
     }
 
-    fn begin(&mut self, trials: u64, grading_only: bool) {
+    fn begin(&mut self, trials: u64, grading_only: bool, may_stop: bool) {
         (self.total, self.settled) = (trials, Tally::default());
         let (verb, planned) =
             (if grading_only { "Grading" } else { "Running" }, self.plan.trial_count());
         let part = if trials < planned { format!("{trials} of ") } else { String::new() };
         let label = if self.plan.scripted { " (scripted)" } else { "" };
         self.bar = None;
-        self.lines += &format!("{verb} {part}{}{label}\n", counted(planned, "trial"));
+        let bound = if may_stop { "at most " } else { "" };
+        self.lines += &format!("{verb} {bound}{part}{}{label}\n", counted(planned, "trial"));
         self.tick(0);
         if io::stderr().is_terminal() && std::env::var_os("CI").is_none() {
             let style = ProgressStyle::with_template("{bar:24} {pos}/{len}  {elapsed}  {msg}");

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use vetrun_engine::{Answer, CheckResult, Fault, Outcome, Trial};
 
-use super::style::{self, BOLD, DIM, counted, inert, paint};
+use super::style::{self, BOLD, DIM, UNSURE, counted, inert, paint};
 use crate::{Error, Report};
 
 const MAX_SHOWN: usize = 20;
@@ -62,14 +62,29 @@ pub(super) fn write_trouble(out: &mut dyn Write, report: &Report) -> Result<(), 
         let rest = counted((troubles.len() - MAX_SHOWN) as u64, "more problem");
         writeln!(out, "\n{rest}; `vetrun export --format jsonl` has all.")?;
     }
-    Ok(())
+    Ok(write_warnings(out, report)?)
+}
+
+fn write_warnings(out: &mut dyn Write, Report { run, standing, .. }: &Report) -> io::Result<()> {
+    if standing.warning_count > 0 {
+        writeln!(out)?;
+    }
+    for (trial, warning) in &standing.warnings {
+        let what = inert(&format!("{}: {warning}", run.plan.name(*trial)));
+        writeln!(out, "{} {what}", paint(UNSURE, "warning"))?;
+    }
+    match standing.warning_count - standing.warnings.len() as u64 {
+        0 => Ok(()),
+        rest => writeln!(out, "and {}", counted(rest, "more warning")),
+    }
 }
 
 /// Checks are told apart by cell. A fault is the same wherever it strikes.
 fn gather(report: &Report) -> Result<Vec<Trouble>, Error> {
     let mut troubles: Vec<Trouble> = Vec::new();
     let mut index_of = HashMap::new();
-    for trial in report.standing.trials().iter().filter(|trial| trial.outcome != Outcome::Passed) {
+    let counted = report.standing.trials().iter().filter(|trial| report.ruling.counts(trial.trial));
+    for trial in counted.filter(|trial| trial.outcome != Outcome::Passed) {
         let grounds = report.grounds(trial)?;
         let checks = grounds.checks.into_iter().enumerate().filter(|(_, check)| check.is_trouble());
         let checks = checks.map(|(place, check)| {

@@ -1,10 +1,12 @@
 //! `vetrun run`.
 
 use std::path::Path;
+use std::str::FromStr;
 
 use clap::Args;
 use vetrun_agent::{Purpose, Runner, Suite, SuiteGrader};
-use vetrun_engine::{Order, RunWriter, Store};
+use vetrun_engine::{Order, Plan, Reuse, Rubric, RunFile, RunWriter, Shard, Store, Terms};
+use vetrun_input::Dollars;
 use vetrun_process::{Interrupt, Supervisor};
 
 use super::session::{self, SessionArgs};
@@ -22,6 +24,17 @@ pub(crate) struct RunArgs {
     /// Continue the suite's latest run, and try its errored trials again
     #[arg(long)]
     pub(crate) resume: bool,
+    /// Take trials of identical identity from earlier runs in the store
+    #[arg(long)]
+    pub(crate) reuse: bool,
+    /// Run only this part of the plan, such as 2/4, and give no verdict
+    #[arg(long, value_name = "I/N")]
+    pub(crate) shard: Option<Shard>,
+    /// Stop once the remaining trials cannot change the verdict; a sequential gate always does
+    #[arg(long)]
+    pub(crate) stop_early: bool,
+    #[command(flatten)]
+    pub(crate) cap: CapArgs,
     /// When a quota is spent, pause until it is back, and do not stop
     #[arg(long)]
     pub(crate) wait_for_quota: bool,
@@ -32,17 +45,48 @@ pub(crate) struct RunArgs {
     pub(crate) session: SessionArgs,
 }
 
-pub(super) fn run(args: &RunArgs, store: &Store) -> Result<Exit, Failure> {
-    let path = Suite::file_at(args.suite.suite.as_deref());
-    let resumed = args.resume.then(|| latest_run(&path, store)).transpose()?;
-    let (mut request, mut seed) = (args.suite.request(), args.seed);
-    if let Some(earlier) = resumed.as_ref().map(|writer| &writer.run().plan) {
-        request = request.or(session::request_of(earlier)?);
-        if let Order::Rounds { seed: earlier } = earlier.order {
-            seed.get_or_insert(earlier);
+#[derive(Args)]
+pub(crate) struct CapArgs {
+    /// The most dollars for the whole run, over all its resumes, gradings and shards; `none` lifts it
+    #[arg(long, value_name = "USD")]
+    max_cost: Option<MaxCost>,
+}
+
+#[derive(Clone, Copy)]
+struct MaxCost(Option<Dollars>);
+
+impl CapArgs {
+    /// A run keeps its cap until it is given another.
+    pub(super) fn apply_to(&self, terms: &mut Terms) {
+        if let Some(MaxCost(cap)) = self.max_cost {
+            terms.max_cost_usd = cap.map(Dollars::get);
         }
     }
+}
+
+impl FromStr for MaxCost {
+    type Err = String;
+
+    fn from_str(written: &str) -> Result<Self, String> {
+        (!written.eq_ignore_ascii_case("none")).then(|| written.parse()).transpose().map(Self)
+    }
+}
+
+pub(super) fn run(args: &RunArgs, store: &Store) -> Result<Exit, Failure> {
+    let path = Suite::file_at(args.suite.suite.as_deref());
+    let resumed = args.resume.then(|| latest_run(&path, args.shard, store)).transpose()?;
+    let earlier = resumed.as_ref().map(RunWriter::run);
+    let (mut request, mut terms) =
+        (args.suite.request(), Terms { shard: args.shard, ..Terms::default() });
+    if let Some(earlier) = earlier {
+        request = request.or(session::request_of(&earlier.plan)?);
+        terms = earlier.terms.clone();
+    }
+    args.cap.apply_to(&mut terms);
     let suite = super::load(&path, request, store, Purpose::Run)?;
+    if terms.max_cost_usd.is_some() {
+        suite.require_prices()?;
+    }
     // The sandbox is built around the folders that exist by then.
     store.create()?;
 
@@ -53,23 +97,52 @@ pub(super) fn run(args: &RunArgs, store: &Store) -> Result<Exit, Failure> {
         return Ok(Exit::Interrupted);
     }
     let runner = runner?;
-    let (plan, secrets) =
-        (runner.plan(seed.unwrap_or_else(|| fastrand::u32(..).into())), runner.secrets());
-    let grader = SuiteGrader::new(&suite, &plan, &supervisor)?;
-    let writer = match resumed {
-        Some(writer) => unchanged(writer, &plan)?,
-        None => RunWriter::create(store, &plan, &grader.rubric(), runner.inputs(), secrets)?,
-    };
+    let (mut plan, surroundings, secrets) =
+        (runner.plan(fastrand::u32(..).into()), runner.surroundings(), runner.secrets());
+    let mut reuse = Reuse::default();
+    if let Some(earlier) = earlier {
+        plan.order = args.seed.map_or(earlier.plan.order, |seed| Order::Rounds { seed });
+        refuse_changes(earlier, &plan)?;
+    }
+    if args.reuse {
+        runner.reuse_warnings().iter().for_each(|warning| console::warning(warning));
+        reuse = Reuse::find(store, &plan, &surroundings, earlier)?;
+    }
+    let shared_seed = || args.shard.map(|_| plan.own_seed());
+    if let (Some(seed), None) = (args.seed.or_else(shared_seed).or(reuse.seed()), earlier) {
+        plan.order = Order::Rounds { seed };
+    }
 
+    let grader = SuiteGrader::new(&suite, &plan, &supervisor)?;
+    let stop_early = args.stop_early || earlier.is_some_and(|run| run.rubric.stop_early);
+    let rubric = Rubric { stop_early, ..grader.rubric() };
+    session::warn_of_gate(&plan, &rubric);
+    let mut writer = match resumed {
+        Some(mut writer) => {
+            terms.resume_in(&surroundings);
+            writer.amend(|earlier| *earlier = terms)?;
+            writer
+        }
+        None => {
+            terms.surroundings = surroundings;
+            RunWriter::create_on(&terms, store, &plan, &rubric, runner.inputs(), secrets)?
+        }
+    };
+    reuse.copy_into(&mut writer, secrets, supervisor.interrupt())?;
+    for error in &reuse.unreadable {
+        console::warning(&format!("not reused: {error}"));
+    }
+
+    let shard = writer.run().terms.shard;
     let file = writer.run().path.clone();
     let worked = session::hold(writer, &grader, secrets, &supervisor, &args.session, |session| {
         session.waits = args.wait_for_quota;
-        session.run(&runner, &plan, grader.rubric())
+        session.run(&runner, &plan, rubric)
     });
     let how_to_resume =
-        format!("What has finished is stored. To continue: {}", resume_command(args, store));
+        format!("What has finished is stored. To continue: {}", resume_command(args, shard, store));
     worked.inspect_err(|_| console::note(&how_to_resume))?;
-    let exit = session::conclude(&file, args.session.format);
+    let exit = session::finish(&file, &args.session);
     if supervisor.interrupt().is_raised() {
         console::note(&format!("Interrupted. {how_to_resume}"));
         return Ok(Exit::Interrupted);
@@ -77,19 +150,20 @@ pub(super) fn run(args: &RunArgs, store: &Store) -> Result<Exit, Failure> {
     exit
 }
 
-fn latest_run(suite: &Path, store: &Store) -> Result<RunWriter, Failure> {
+fn latest_run(suite: &Path, shard: Option<Shard>, store: &Store) -> Result<RunWriter, Failure> {
     let none = || {
+        let what = shard.map_or("run".to_owned(), |shard| format!("shard {shard}"));
         let cause =
-            format!("{} holds no run of {} to resume", store.root().display(), suite.display());
+            format!("{} holds no {what} of {} to resume", store.root().display(), suite.display());
         Failure::new(cause, "start one without --resume, or name the store with --store")
     };
-    Ok(RunWriter::open(&store.latest_of(suite)?.ok_or_else(none)?)?)
+    Ok(RunWriter::open(&store.latest_of(suite, shard)?.ok_or_else(none)?)?)
 }
 
-fn unchanged(writer: RunWriter, plan: &vetrun_engine::Plan) -> Result<RunWriter, Failure> {
-    let mut changes = writer.run().plan.differences(plan);
+fn refuse_changes(earlier: &RunFile, plan: &Plan) -> Result<(), Failure> {
+    let mut changes = earlier.plan.differences(plan);
     if changes.is_empty() {
-        return Ok(writer);
+        return Ok(());
     }
     if changes.len() > MAX_CHANGES_NAMED {
         let rest = changes.split_off(MAX_CHANGES_NAMED);
@@ -97,19 +171,22 @@ fn unchanged(writer: RunWriter, plan: &vetrun_engine::Plan) -> Result<RunWriter,
     }
     let cause = format!(
         "cannot resume run {}, because its trials changed: {}",
-        writer.run().id,
+        earlier.id,
         changes.join("; ")
     );
     Err(Failure::new(cause, "undo that, or start a new run without --resume"))
 }
 
 /// The run remembers its other flags.
-fn resume_command(args: &RunArgs, store: &Store) -> String {
+fn resume_command(args: &RunArgs, shard: Option<Shard>, store: &Store) -> String {
     let quoted = |path: &Path| {
         shlex::try_quote(&path.to_string_lossy()).map(String::from).unwrap_or_default()
     };
     let suite = args.suite.suite.as_deref().map(|suite| format!(" {}", quoted(suite)));
     let store =
         (store.root() != Store::DEFAULT).then(|| format!(" --store {}", quoted(store.root())));
-    format!("vetrun run{}{} --resume", suite.unwrap_or_default(), store.unwrap_or_default())
+    let (shard, reuse) =
+        (shard.map(|it| format!(" --shard {it}")), args.reuse.then(|| " --reuse".to_owned()));
+    let flags: String = [suite, store, shard, reuse].into_iter().flatten().collect();
+    format!("vetrun run{flags} --resume")
 }
