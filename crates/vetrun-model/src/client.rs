@@ -37,9 +37,13 @@ pub struct ApiError {
 impl ApiError {
     /// Whether the same request could work a little later. OpenAI reports a spent quota as a 429.
     pub fn may_pass(&self) -> bool {
-        matches!(self.status, None | Some(408 | 409 | 429 | 500..))
-            && !self.message.contains("insufficient_quota")
+        is_transient(self.status) && !self.message.contains("insufficient_quota")
     }
+}
+
+/// Whether a failure with this HTTP status, or with none, is of the kind that passes with time.
+pub fn is_transient(status: Option<u16>) -> bool {
+    matches!(status, None | Some(408 | 409 | 429 | 500..))
 }
 
 pub struct Client {

@@ -7,7 +7,7 @@ mod client;
 mod conversation;
 mod server;
 
-pub use api::Api;
-pub use client::{ApiError, Client, Endpoint, http_agent};
+pub use api::{Api, items};
+pub use client::{ApiError, Client, Endpoint, http_agent, is_transient};
 pub use conversation::{Conversation, Message, Reply, Tokens, Tool, ToolCall, ToolResult};
 pub use server::{Player, Request, ScriptedServer, Stage};

@@ -36,10 +36,16 @@ impl Adapter for Builtin {
 
     fn launch(&self, launch: &Launch<'_>) -> io::Result<Invocation> {
         let job = Job {
-            endpoint: endpoint(launch.arm.model_name().unwrap_or_default(), launch.provider),
+            endpoint: endpoint(launch.model.unwrap_or_default(), launch.provider),
             prompt: launch.prompt.to_owned(),
             max_turns: launch.arm.max_turns,
-            retries: if matches!(launch.provider, Provider::Scripted(_)) { 2 } else { 5 },
+            retries: match launch.provider {
+                // It has no earlier turn to lose, and is asked again as a whole.
+                _ if launch.is_judge => 0,
+                Provider::Scripted(_) => 2,
+                Provider::Real(_) => 5,
+            },
+            role: launch.is_judge.then(|| crate::judge::ROLE.to_owned()),
             skills: launch.folders.home.join(PROFILE.skills_folder),
             instructions: launch.arm.instructions.clone(),
             servers: launch

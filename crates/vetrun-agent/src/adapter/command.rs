@@ -22,7 +22,7 @@ impl Adapter for Plain {
     fn launch(&self, launch: &Launch<'_>) -> io::Result<Invocation> {
         let mut start = Invocation::with_prompt(launch.prompt);
         start.args(&launch.arm.args);
-        if let Some(model) = launch.arm.model_name() {
+        if let Some(model) = launch.model {
             start.set("VETRUN_MODEL", model);
         }
         if let Provider::Scripted(url) = launch.provider {

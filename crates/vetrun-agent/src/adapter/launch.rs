@@ -14,9 +14,12 @@ use crate::suite::Arm;
 pub(crate) const NO_KEY: &str = "unused";
 
 pub(crate) struct Launch<'a> {
-    /// An adapter passes on its model, `deny` and `args`. vetrun enforces `max_turns` too, but an
+    /// An adapter passes on its `deny` and `args`. vetrun enforces `max_turns` too, but an
     /// agent that can stop itself does so more cleanly.
     pub(crate) arm: &'a Arm,
+    pub(crate) model: Option<&'a str>,
+    /// A judge gets no tool that can be taken away, and its prompt must reach the model as text.
+    pub(crate) is_judge: bool,
     pub(crate) prompt: &'a str,
     /// For a follow-up, the id of the session to continue.
     pub(crate) resume: Option<&'a str>,

@@ -6,6 +6,7 @@ mod codex;
 mod command;
 mod copilot;
 mod gemini;
+mod host;
 mod launch;
 mod opencode;
 mod profile;
@@ -17,10 +18,11 @@ use std::{fmt, io};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use vetrun_model::{Reply, Request, ToolCall};
+use vetrun_model::{Reply, Request, ToolCall, items};
 
 use crate::script::Action;
-use crate::trajectory::Recorder;
+use crate::trajectory::{Call, Recorder};
+pub(crate) use host::Host;
 pub(crate) use launch::{Invocation, Launch, NO_KEY, Provider, ServerLink};
 pub(crate) use profile::{Abilities, Choice, Profile};
 
@@ -94,6 +96,18 @@ pub(crate) trait Adapter: Sync {
     /// A script's step as a call of the agent's own. The player fills in the id.
     fn translate(&self, action: &Action<'_>, scene: &Rehearsal<'_>) -> ToolCall;
 
+    /// A recorded call as the model asked for it. `None` for one that a replay leaves out, such as a
+    /// search that the provider made.
+    fn recall(&self, call: &Call) -> Option<ToolCall> {
+        Some(as_shown(call))
+    }
+
+    /// The name under which the scripted model is offered the tools of a recorded one. `None` for
+    /// the profile's usual name.
+    fn scripted_as(&self, model: &str) -> Option<String> {
+        Some(model.to_owned())
+    }
+
     /// Whether a request to the scripted model comes from a sub-agent.
     fn is_subagent(&self, _request: &Request) -> bool {
         false
@@ -135,13 +149,19 @@ pub(crate) trait Reader {
 /// The files that [`Profile::logs`] names, by their path from the agent's home.
 pub(crate) type Logs = BTreeMap<String, Vec<u8>>;
 
-fn text(value: &Value) -> Option<String> {
-    value.as_str().map(str::to_owned)
+fn as_shown(call: &Call) -> ToolCall {
+    let args = if call.args.is_null() { serde_json::json!({}) } else { call.args.clone() };
+    ToolCall::new(&call.name, args)
 }
 
-/// The items of a JSON array, or none.
-fn items(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
+/// Changes one argument of a call.
+fn with_arg(mut call: ToolCall, name: &str, value: impl Into<Value>) -> ToolCall {
+    call.args.as_object_mut().map(|args| args.insert(name.to_owned(), value.into()));
+    call
+}
+
+fn text(value: &Value) -> Option<String> {
+    value.as_str().map(str::to_owned)
 }
 
 /// Moves a field out of an event. Unlike indexing, it does not panic on what is not an object.

@@ -19,6 +19,8 @@ pub(crate) struct Profile {
     pub(crate) tools: &'static [(&'static str, ToolKind)],
     /// Other names under which it lists a tool, each with the name that its calls have.
     pub(crate) aliases: &'static [(&'static str, &'static str)],
+    /// Regular expressions for what it adds to a tool's result, and that is never the same twice.
+    pub(crate) volatile: &'static [&'static str],
     /// The user's variables that it needs to reach its model, and that are secret.
     pub(crate) credentials: &'static [&'static str],
     /// Those that are not. One that names a file makes that file readable.
@@ -66,6 +68,7 @@ impl Profile {
         shared_cache: None,
         tools: &[],
         aliases: &[],
+        volatile: &[],
         credentials: &[],
         endpoint_settings: &[],
         clouds: &[],

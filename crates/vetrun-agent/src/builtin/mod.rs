@@ -25,6 +25,8 @@ pub(crate) struct Job {
     pub(crate) prompt: String,
     pub(crate) max_turns: Option<u32>,
     pub(crate) retries: u32,
+    /// In place of the usual system prompt.
+    pub(crate) role: Option<String>,
     pub(crate) skills: PathBuf,
     pub(crate) instructions: Option<String>,
     pub(crate) servers: Vec<ServerLink>,
@@ -59,12 +61,11 @@ pub fn serve() -> io::Result<()> {
     };
     let directory = std::env::current_dir()?.to_string_lossy().into_owned();
     let mut conversation = Conversation {
-        system: format!(
+        system: job.role.clone().unwrap_or_else(|| format!(
             "You are a coding agent at work in {directory}. Do the user's task with your tools. \
              Nobody can answer questions. When you are done, reply with the result.\n{}\n{}",
             toolbox.skill_listing(),
-            job.instructions.as_deref().unwrap_or_default()
-        ),
+            job.instructions.as_deref().unwrap_or_default())),
         tools: toolbox.offered.clone(),
         messages: [earlier, vec![Message::User(job.prompt.clone())]].concat(),
     };

@@ -1,51 +1,153 @@
 //! A model's opinion of an attempt.
+//!
+//! A [`Question`] is a claim and what bears on it, in no suite's format. A [`hearing`] puts it to a
+//! [`voice`] in as many parts as it takes, and believes only what the reply can show.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use vetrun_engine::Error;
-use vetrun_input::ShorthandFor;
+mod bench;
+mod check;
+mod file;
+mod hearing;
+mod material;
+mod prompt;
+mod reply;
+mod scripted;
+mod voice;
+
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use serde_json::{Value, json};
+use vetrun_engine::{Error, Receipt};
+use vetrun_input::Digest;
 use vetrun_process::Supervisor;
 
-use crate::check::{Finding, Text};
+use crate::adapter::Provider;
 use crate::grader::Scene;
+use crate::suite::Arm;
+use crate::text::start_of;
 use crate::{Suite, Unready};
+use bench::Bench;
+pub(crate) use check::JudgeCheck;
+pub(crate) use file::JudgeFile;
+use hearing::{Halt, Question};
+pub(crate) use prompt::ROLE;
+use reply::Ruling;
+pub(crate) use scripted::ScriptedRuling;
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-pub(crate) struct JudgeFile {}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct JudgeCheck {
-    claim: Text,
+/// Who answers a suite's `judge` checks.
+pub(crate) struct Judge {
+    /// Absent if the suite names none and has no default, which a scripted run does not mind.
+    pub(crate) real: Option<Arm>,
+    /// The same agent on the scripted model.
+    pub(crate) understudy: Arm,
+    pub(crate) context_tokens: u32,
+    /// Whether the suite has a `judge` key.
+    pub(crate) is_named: bool,
+    /// Whether attempts of a real model are about to be made and judged.
+    pub(crate) will_be_paid: bool,
 }
 
-impl ShorthandFor for JudgeCheck {
-    type Short = Text;
-
-    fn expand(claim: Text) -> Self {
-        Self { claim }
-    }
+/// The judge's programs. Each is started only once it is needed, so a regrading that finds all of
+/// its answers stored needs no program and no key.
+#[derive(Default)]
+pub(crate) struct Judges {
+    identity: Value,
+    real: OnceLock<Result<Bench, Unready>>,
+    understudy: OnceLock<Result<Bench, Unready>>,
+    /// What the audition cost. It belongs to no attempt, so the first that is judged bears it.
+    unbilled: Mutex<Vec<Receipt>>,
 }
-
-impl JudgeCheck {
-    pub(crate) fn from_claim(claim: String) -> Self {
-        Self::expand(Text(claim))
-    }
-
-    pub(crate) fn put_to(&self, _scene: &Scene<'_>) -> Result<Finding, Error> {
-        Ok(Finding::not_rehearsed(&self.claim.0))
-    }
-}
-
-pub(crate) struct Judges {}
 
 impl Judges {
-    pub(crate) fn prepare(_suite: &Suite, _supervisor: &Supervisor) -> Result<Self, Unready> {
-        Ok(Self {})
+    pub(crate) fn prepare(suite: &Suite, _supervisor: &Supervisor) -> Result<Self, Unready> {
+        let identity = suite.judge().map_or(Value::Null, |judge| {
+            json!([prompt::VERSION, judge.real.as_ref().map(name_of), judge.context_tokens])
+        });
+        Ok(Self { identity, ..Self::default() })
     }
 
     /// All about the judges that shapes their answers, for the identity of the checks.
-    pub(crate) fn identity(&self) -> serde_json::Value {
-        serde_json::Value::Null
+    pub(crate) fn identity(&self) -> &Value {
+        &self.identity
     }
+
+    /// Asks the judge one short question. Nothing less shows that its key and its model work.
+    pub(crate) fn audition(&self, suite: &Suite, supervisor: &Supervisor) -> Result<(), Unready> {
+        let judge = suite.judge().filter(|judge| judge.will_be_paid);
+        let Some(arm) = judge.and_then(|judge| judge.real.as_ref()) else { return Ok(()) };
+        let bench = self.bench(arm, suite, supervisor);
+        let bench = bench.map_err(|unready| Unready::new(&unready.cause, &unready.next_step))?;
+        let secrets = suite.secrets()?;
+        let mut unbilled = self.unbilled.lock().unwrap_or_else(PoisonError::into_inner);
+        let heard = bench::with_retries(arm, supervisor, || {
+            let provider = Provider::Real(&bench.sign_in);
+            let exchange = bench.ask(arm, provider, prompt::AUDITION, supervisor, &secrets)?;
+            let question = Digest::of(prompt::AUDITION.as_bytes());
+            unbilled.extend(exchange.receipt(question, None, &suite.prices));
+            Ok::<_, std::io::Error>(exchange.said)
+        })?;
+        heard.map(drop).map_err(|error| {
+            let next_step = match error.status {
+                Some(401 | 403) => {
+                    format!("sign it in with one of {}", arm.agent.profile().credentials.join(", "))
+                }
+                _ => "check its model and its sign-in, or name another under `judge`".to_owned(),
+            };
+            let said = start_of(&error.message);
+            Unready::new(format!("the judge ({}) does not answer: {said}", name_of(arm)), next_step)
+        })
+    }
+
+    fn bench(&self, arm: &Arm, suite: &Suite, supervisor: &Supervisor) -> Result<&Bench, &Unready> {
+        let bench = if arm.is_scripted() { &self.understudy } else { &self.real };
+        bench.get_or_init(|| Bench::prepare(arm, &suite.hidden, supervisor)).as_ref()
+    }
+}
+
+/// What came of a question.
+pub(crate) enum Decision {
+    Ruled(Ruling),
+    /// No reply can be relied on, for this reason.
+    Undecided(String),
+    /// The run is scripted, and the script has no reply.
+    NotRehearsed,
+}
+
+impl Question<'_> {
+    /// Puts it to whoever judges this attempt.
+    pub(crate) fn decide(&self, scene: &Scene<'_>) -> Result<Decision, Error> {
+        let Some(judge) = scene.suite.judge() else { return Ok(Decision::NotRehearsed) };
+        let Some(voice) = voice::for_attempt(judge, self, scene) else {
+            return Ok(Decision::NotRehearsed);
+        };
+        match hearing::hold(self, judge.context_tokens, voice.as_ref()) {
+            Ok(ruling) => Ok(Decision::Ruled(ruling)),
+            Err(Halt::Undecided(reason)) => Ok(Decision::Undecided(reason)),
+            Err(Halt::TooLong) => {
+                Ok(Decision::Undecided("the judge finds even a short part too long".to_owned()))
+            }
+            Err(Halt::Broken(error)) => Err(error),
+        }
+    }
+}
+
+impl Suite {
+    pub(crate) fn judge(&self) -> Option<&Judge> {
+        None
+    }
+
+    /// The models of the judges that would be paid, and whose cost could not be told.
+    pub(crate) fn unpriced_judges(&self) -> Vec<String> {
+        let paid = self.judge().filter(|judge| judge.will_be_paid);
+        let unpriced = |arm: &Arm| match arm.model_name() {
+            _ if arm.agent.profile().abilities.reports_cost => None,
+            Some(model) if self.prices.knows(model) && arm.agent.profile().abilities.tools => None,
+            Some(model) => Some(model.to_owned()),
+            None => Some(format!("the default model of {}", arm.agent)),
+        };
+        paid.and_then(|judge| judge.real.as_ref()).and_then(unpriced).into_iter().collect()
+    }
+}
+
+fn name_of(judge: &Arm) -> String {
+    format!("{}, {}", judge.agent, judge.model_name().unwrap_or("its default model"))
 }

@@ -1,16 +1,15 @@
 //! The agent at work: one process for each prompt, read as it runs.
 
 use std::io;
-use std::ops::ControlFlow;
-use std::time::Instant;
 
-use vetrun_process::{Ending, Output};
+use vetrun_process::Output;
 
 use super::Runner;
 use super::attempt::Sitting;
-use crate::adapter::{Launch, Provider, Reader, Rehearsal, ServerLink};
+use crate::adapter::{Host, Launch, Provider, Reader, Rehearsal, ServerLink};
+use crate::replay::Take;
 use crate::script::ScriptPlayer;
-use crate::trajectory::{End, Recorder};
+use crate::trajectory::{End, Places, Recorder};
 
 impl Runner<'_> {
     /// Gives the prompts in turn, for as long as the agent completes them. The output is that of
@@ -24,21 +23,45 @@ impl Runner<'_> {
     ) -> io::Result<Output> {
         let Sitting { case, ready, folders, plugins, .. } = sitting;
         let arm = ready.arm;
+        let take: Option<&Take> = None;
+        recorder.trajectory.places = self.places(sitting);
+        recorder.trajectory.scripted = arm.is_scripted();
         let stage = self.server.as_ref().filter(|_| arm.is_scripted()).map(|server| {
             let scene = Rehearsal { workspace: &folders.workspace, home: &folders.home };
-            server.stage(ScriptPlayer::new(
-                arm.agent.adapter(),
-                case.scripts(),
-                &scene,
-                sitting.first_request.clone(),
-            ))
+            let (adapter, first_request) = (arm.agent.adapter(), sitting.first_request.clone());
+            server.stage(match take {
+                Some(take) => {
+                    let parts = take.parts(arm, &recorder.trajectory, &scene);
+                    ScriptPlayer::of_parts(adapter, parts, first_request)
+                }
+                None => ScriptPlayer::new(adapter, case.scripts(), &scene, first_request),
+            })
         });
         let provider = stage
             .as_ref()
             .map_or(Provider::Real(&ready.sign_in), |stage| Provider::Scripted(&stage.url));
-        let first =
-            Launch { arm, prompt: &case.prompt, resume: None, folders, provider, servers, plugins };
-        let mut output = self.prompt(sitting, &first, reader, recorder)?;
+        let host = Host {
+            program: &ready.program,
+            confinement: &ready.confinement,
+            variables: &[sitting.id_variable()],
+            supervisor: self.supervisor,
+            secrets: &self.secrets,
+            started: sitting.started,
+        };
+        let recorded_model = take.and_then(|take| take.model(arm));
+        let first = Launch {
+            arm,
+            model: recorded_model.as_deref().or(arm.model_name()),
+            is_judge: false,
+            prompt: &case.prompt,
+            resume: None,
+            folders,
+            provider,
+            servers,
+            plugins,
+        };
+        let has_heard_enough = |recorder: &mut Recorder| sitting.has_heard_enough(recorder);
+        let mut output = host.run(&first, reader, recorder, has_heard_enough)?;
 
         for follow_up in &case.follow_ups {
             if !output.ending.is_success() || recorder.trajectory.end != Some(End::Completed) {
@@ -51,7 +74,8 @@ impl Runner<'_> {
                 break;
             };
             let launch = Launch { prompt: &follow_up.prompt, resume: Some(&session), ..first };
-            let next = self.prompt(sitting, &launch, reader, recorder)?;
+            recorder.trajectory.follow_ups_ms.push(host.elapsed_ms());
+            let next = host.run(&launch, reader, recorder, has_heard_enough)?;
             output = Output {
                 stdout: [output.stdout, next.stdout].concat(),
                 stderr: [output.stderr, next.stderr].concat(),
@@ -61,48 +85,34 @@ impl Runner<'_> {
         Ok(output)
     }
 
-    fn prompt(
-        &self,
-        sitting: &Sitting<'_>,
-        launch: &Launch<'_>,
-        reader: &mut dyn Reader,
-        recorder: &mut Recorder,
-    ) -> io::Result<Output> {
-        let Sitting { ready, folders, started, .. } = sitting;
-        let invocation = ready.arm.agent.adapter().launch(launch)?;
-        let mut command = ready.confinement.command(ready.program.clone(), folders);
-        command.args = invocation.args;
-        command.environment.extend(invocation.variables);
-        command.sealed_stdout = ready.arm.agent.profile().abilities.tools;
-        let mut child = self.supervisor.spawn(command)?;
-        child.send(&invocation.stdin);
-
-        let mut output = child.run_to_end(*started + ready.arm.timeout.get(), |line| {
-            recorder.now_ms = Instant::now().duration_since(*started).as_millis() as u64;
-            // Masked now, because a reason may quote part of a line, and part of a secret is not found.
-            if let Some(event) = recorder.parse(&self.secrets.masked(line)) {
-                reader.event(event, recorder);
-            }
-            let has_heard_enough = recorder.is_locked_out()
-                || sitting.is_over_turns(recorder)
-                || sitting.has_triggered(recorder);
-            if has_heard_enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        })?;
-        self.secrets.mask(&mut output.stderr);
-        if output.ending != Ending::Flooded {
-            reader.exited(&output, recorder);
+    fn places(&self, Sitting { folders, id, .. }: &Sitting<'_>) -> Places {
+        let text = |path: &std::path::Path| path.to_string_lossy().into_owned();
+        let suite = self.suite.path.canonicalize().unwrap_or_default();
+        Places {
+            workspace: text(&folders.workspace),
+            home: text(&folders.home),
+            temp: text(&folders.temp),
+            suite: suite.parent().map(text).unwrap_or_default(),
+            attempt: id.clone(),
         }
-        Ok(output)
     }
 }
 
 impl Sitting<'_> {
+    /// The two questions below, at a cost that does not grow with the stream.
+    fn has_heard_enough(&self, recorder: &mut Recorder) -> bool {
+        let trigger = self.case.trigger.as_ref();
+        self.is_too_many(recorder.turns_seen)
+            || trigger.is_some_and(|trigger| recorder.has_just_loaded(&trigger.skill))
+    }
+
+    fn is_too_many(&self, turns: usize) -> bool {
+        self.ready.arm.max_turns.is_some_and(|most| turns > most as usize)
+    }
+
     /// Few agents keep to a turn limit themselves.
     pub(super) fn is_over_turns(&self, recorder: &Recorder) -> bool {
-        self.ready
-            .arm
-            .max_turns
-            .is_some_and(|most| recorder.trajectory.main_turns() > most as usize)
+        self.is_too_many(recorder.trajectory.main_turns())
     }
 
     /// Whether this is a trigger's trial whose skill has been loaded, which is all that it asks.

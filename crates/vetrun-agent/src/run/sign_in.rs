@@ -58,7 +58,7 @@ impl Suite {
     /// The arms' `secrets`, keys and logins, and what is secret in the files that they name.
     pub fn secrets(&self) -> io::Result<Secrets> {
         let mut values = Vec::new();
-        for arm in &self.arms {
+        for arm in self.arms.iter().chain(self.judge().and_then(|judge| judge.real.as_ref())) {
             let sign_in = variables(arm);
             let keys = sign_in
                 .iter()
@@ -119,11 +119,20 @@ impl ReadyArm<'_> {
         self.arm.login.is_some() || (profile.subscription_tokens.iter().any(is_set) && !has_key)
     }
 
+    pub(super) fn keep_login(&self, folders: &Folders) {
+        self.arm.keep_login(folders);
+    }
+}
+
+impl Arm {
+    pub(crate) fn sign_in(&self) -> BTreeMap<String, String> {
+        variables(self)
+    }
+
     /// The login is a link in the attempt's home, so a refreshed token lands in the one real file.
     /// An agent that replaced the link has the only valid token, which must not go with that home.
-    pub(super) fn keep_login(&self, folders: &Folders) {
-        let Some((place, login)) = self.arm.agent.profile().login_file.zip(self.arm.login.as_ref())
-        else {
+    pub(crate) fn keep_login(&self, folders: &Folders) {
+        let Some((place, login)) = self.agent.profile().login_file.zip(self.login.as_ref()) else {
             return;
         };
         let refreshed = folders.read_in_home(place, "").remove(place);

@@ -5,9 +5,10 @@ mod player;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
-use vetrun_input::{Count, Shorthand, ShorthandFor, invalid};
+use vetrun_input::{Count, ShellText, Shorthand, ShorthandFor, invalid};
 
-pub(crate) use player::ScriptPlayer;
+use crate::judge::ScriptedRuling;
+pub(crate) use player::{Part, ScriptPlayer};
 
 /// One thing that the scripted model does. Tools are named by kind, and become the agent's own.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -16,7 +17,7 @@ pub(crate) enum Step {
     /// Say this. As the last step it is the answer; otherwise it goes with the next call.
     Say(String),
     /// Run a shell command.
-    Shell(String),
+    Shell(ShellText),
     /// Read a file.
     Read(String),
     /// Create or replace a file.
@@ -42,6 +43,8 @@ pub(crate) enum Step {
     Parallel(Vec<Step>),
     /// Fail the request, as a provider would.
     HttpError(Shorthand<HttpError>),
+    /// What the judge replies to the case's `judge` checks. The agent sees nothing of it.
+    Judge(Shorthand<ScriptedRuling>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

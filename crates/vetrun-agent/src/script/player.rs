@@ -22,6 +22,12 @@ pub(crate) struct ScriptPlayer {
     first_request: Arc<OnceLock<String>>,
 }
 
+/// All that the main agent or one sub-agent is told.
+pub(crate) struct Part {
+    pub(crate) subagent_prompt: Option<String>,
+    pub(crate) replies: Vec<Reply>,
+}
+
 /// The answer to one request.
 enum Beat {
     Reply(Reply),
@@ -36,15 +42,36 @@ impl ScriptPlayer {
         scene: &Rehearsal<'_>,
         first_request: Arc<OnceLock<String>>,
     ) -> Self {
-        let mut player = Self {
-            adapter,
-            main: VecDeque::new(),
-            subagents: Vec::new(),
-            calls_made: 0,
-            first_request,
-        };
+        let mut player = Self::of_parts(adapter, Vec::new(), first_request);
         player.main = scripts.flat_map(|script| player.compose(script, scene)).collect();
         player
+    }
+
+    /// Plays replies that are already in the agent's own tools.
+    pub(crate) fn of_parts(
+        adapter: &'static dyn Adapter,
+        parts: Vec<Part>,
+        first_request: Arc<OnceLock<String>>,
+    ) -> Self {
+        let (main, subagents) = Default::default();
+        let mut player = Self { adapter, main, subagents, calls_made: 0, first_request };
+        for Part { subagent_prompt, replies } in parts {
+            let beats = replies.into_iter().map(|mut reply| {
+                reply.calls.iter_mut().for_each(|call| call.id = player.next_id());
+                Beat::Reply(if reply == Reply::default() { nothing_left() } else { reply })
+            });
+            let beats = beats.collect();
+            match subagent_prompt {
+                Some(prompt) => player.subagents.push((prompt.trim().to_owned(), beats)),
+                None => player.main = beats,
+            }
+        }
+        player
+    }
+
+    fn next_id(&mut self) -> String {
+        self.calls_made += 1;
+        format!("call_{}", self.calls_made)
     }
 
     fn compose(&mut self, script: &[Step], scene: &Rehearsal<'_>) -> VecDeque<Beat> {
@@ -79,6 +106,7 @@ impl ScriptPlayer {
                 let times_left = error.times.map(|times| times.get());
                 return beats.push_back(Beat::Failure { status: error.status.0, times_left });
             }
+            Step::Judge(_) => return,
             Step::Shell(command) => translate(Action::Shell(command)),
             Step::Read(path) => translate(Action::Read(path)),
             Step::Write { path, text } => translate(Action::Write { path, text }),
@@ -92,8 +120,7 @@ impl ScriptPlayer {
                 call
             }
         };
-        self.calls_made += 1;
-        reply.calls.push(ToolCall { id: format!("call_{}", self.calls_made), ..call });
+        reply.calls.push(ToolCall { id: self.next_id(), ..call });
     }
 
     fn beats_for(&mut self, request: &Request) -> Option<&mut VecDeque<Beat>> {

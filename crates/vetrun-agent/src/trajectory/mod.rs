@@ -1,11 +1,14 @@
 //! What an agent did, in one form for every agent.
 
+mod places;
 mod recorder;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub use vetrun_model::Tokens;
 
+pub use places::Places;
+pub(crate) use places::Relocation;
 pub(crate) use recorder::Recorder;
 
 /// Times are in milliseconds from the start of the attempt, as vetrun saw the events arrive.
@@ -28,12 +31,37 @@ pub struct Trajectory {
     pub end: Option<End>,
     /// Reasons why there may have been calls that are not listed.
     pub blind_spots: Vec<String>,
+    /// When each follow-up was given.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub follow_ups_ms: Vec<u64>,
+    pub places: Places,
+    /// Whether a script or a recording stood in for the model.
+    pub scripted: bool,
 }
 
 impl Trajectory {
     /// How many replies the main agent got.
     pub fn main_turns(&self) -> usize {
         self.turns.iter().filter(|turn| turn.parent.is_none()).count()
+    }
+
+    /// The indices of the replies with which the main agent finished a prompt. It can give others with
+    /// no call, while it waits for work in the background.
+    pub(crate) fn closing_turns(&self) -> Vec<usize> {
+        let busy =
+            std::collections::HashSet::<_>::from_iter(self.calls.iter().map(|call| call.turn));
+        let main =
+            Vec::from_iter((0..self.turns.len()).filter(|at| self.turns[*at].parent.is_none()));
+        let idle = Vec::from_iter(main.iter().copied().filter(|turn| !busy.contains(turn)));
+        // Times from an agent's log are not exact, so they decide only where the count cannot.
+        if idle.len() == self.follow_ups_ms.len() + 1 {
+            return idle;
+        }
+        let prompt =
+            |turn: &usize| self.follow_ups_ms.partition_point(|at| *at < self.turns[*turn].at_ms);
+        main.chunk_by(|a, b| prompt(a) == prompt(b))
+            .filter_map(|turns| turns.last().copied())
+            .collect()
     }
 }
 
@@ -81,6 +109,9 @@ pub struct Call {
     pub turn: usize,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent: Option<String>,
+    /// Another call made it, and the model did not ask for it by itself.
+    #[serde(default, rename = "indirect", skip_serializing_if = "std::ops::Not::not")]
+    pub is_indirect: bool,
     pub status: Status,
     pub result: Value,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -18,6 +18,10 @@ pub(crate) struct Recorder {
     turn_by_id: HashMap<String, usize>,
     call_by_id: HashMap<String, usize>,
     unreadable_lines: usize,
+    /// The main agent's, as far as the stream has shown them.
+    pub(crate) turns_seen: usize,
+    /// The calls that may have changed since [`Self::has_just_loaded`] looked.
+    touched: Vec<usize>,
 }
 
 impl Recorder {
@@ -30,6 +34,8 @@ impl Recorder {
             turn_by_id: HashMap::new(),
             call_by_id: HashMap::new(),
             unreadable_lines: 0,
+            turns_seen: 0,
+            touched: Vec::new(),
         }
     }
 
@@ -53,6 +59,7 @@ impl Recorder {
         let index = id
             .map_or(turns.len(), |id| *self.turn_by_id.entry(id.to_owned()).or_insert(turns.len()));
         if index == turns.len() {
+            self.turns_seen += usize::from(parent.is_none());
             turns.push(Turn {
                 at_ms: self.now_ms,
                 parent: parent.map(str::to_owned),
@@ -84,6 +91,7 @@ impl Recorder {
             args,
             turn,
             parent: self.trajectory.turns[turn].parent.clone(),
+            is_indirect: false,
             status: Status::Unfinished,
             result: Value::Null,
             exit_code: None,
@@ -106,8 +114,16 @@ impl Recorder {
         self.trajectory.calls.iter().any(|call| loads(call, skill))
     }
 
+    /// As [`Self::has_loaded`], for after each line of a stream: it looks only at what has changed.
+    pub(crate) fn has_just_loaded(&mut self, skill: &str) -> bool {
+        let mut touched = self.touched.drain(..).filter_map(|at| self.trajectory.calls.get(at));
+        touched.any(|call| loads(call, skill))
+    }
+
     pub(crate) fn call_with_id(&mut self, id: &str) -> Option<&mut Call> {
-        self.trajectory.calls.get_mut(*self.call_by_id.get(id)?)
+        let index = *self.call_by_id.get(id)?;
+        self.touched.push(index);
+        self.trajectory.calls.get_mut(index)
     }
 
     /// Completes a call. Results are paired by id, since parallel ones arrive in any order.

@@ -18,7 +18,7 @@ pub enum Api {
 }
 
 /// The items of a JSON array, or none.
-pub(crate) fn items(value: &Value) -> impl Iterator<Item = &Value> {
+pub fn items(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten()
 }
 

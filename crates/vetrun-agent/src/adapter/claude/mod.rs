@@ -12,9 +12,10 @@ use vetrun_model::ToolCall;
 
 use super::{
     Abilities, Adapter, Choice, Invocation, Launch, NO_KEY, Profile, Provider, Reader, Rehearsal,
+    as_shown, with_arg,
 };
 use crate::script::Action;
-use crate::trajectory::ToolKind;
+use crate::trajectory::{Call, ToolKind};
 
 pub(super) struct Claude;
 
@@ -43,6 +44,7 @@ static PROFILE: Profile = Profile {
         ("Workflow", ToolKind::Subagent),
     ],
     aliases: &[("Task", "Agent")],
+    volatile: &[r"tool-results/[\w.-]+"],
     credentials: &[
         "ANTHROPIC_API_KEY",
         "ANTHROPIC_AUTH_TOKEN",
@@ -98,6 +100,12 @@ impl Adapter for Claude {
         let mut start = Invocation::with_prompt(launch.prompt);
         start.args(["-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config"]);
         permit(launch, &mut start);
+        if launch.is_judge {
+            start.args(["--tools", "", "--disable-slash-commands"]);
+            start.args(["--system-prompt", crate::judge::ROLE]);
+            // Or it would read the file that an `@path` names.
+            start.set("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
+        }
         if !launch.servers.is_empty() {
             let servers = launch.servers.iter().map(|server| {
                 (&server.name, json!({"command": server.command, "args": server.args}))
@@ -113,7 +121,7 @@ impl Adapter for Claude {
         if let Some(session) = launch.resume {
             start.args(["--resume", session]);
         }
-        if let Some(model) = launch.arm.model_name() {
+        if let Some(model) = launch.model {
             start.args(["--model", model]);
         }
         if let Some(turns) = launch.arm.max_turns {
@@ -162,6 +170,14 @@ impl Adapter for Claude {
                 json!({"description": "Sub-task", "prompt": prompt, "subagent_type": "general-purpose", "run_in_background": false}),
             ),
         }
+    }
+
+    /// A sub-agent in the background would race its parent's replies.
+    fn recall(&self, call: &Call) -> Option<ToolCall> {
+        Some(match call.name.as_str() {
+            "Agent" | "Task" => with_arg(as_shown(call), "run_in_background", false),
+            _ => as_shown(call),
+        })
     }
 
     fn is_subagent(&self, request: &vetrun_model::Request) -> bool {

@@ -10,6 +10,9 @@ use crate::trajectory::ToolKind;
 /// Bedrock's names for models start with their maker.
 pub(super) const BEDROCK_MODELS: &str = "openai.";
 const KEY: &str = "CODEX_API_KEY";
+/// The features that bring tools of no kind that an arm can be denied.
+const OTHER_TOOLS: [&str; 5] =
+    ["view_image", "goals", "sleep_tool", "image_generation", "tool_suggest"];
 
 /// One dotted key a line. JSON's strings, numbers and arrays are TOML's too.
 #[derive(Default)]
@@ -34,8 +37,12 @@ impl Config {
 pub(super) fn compose(launch: &Launch<'_>, start: &mut Invocation) -> String {
     let mut config = Config::default();
     config.set("approval_policy", "never");
-    // Codex's own sandbox cannot start inside vetrun's, and then every command fails.
-    config.set("sandbox_mode", "danger-full-access");
+    // Codex's own sandbox cannot start inside vetrun's, and then every command fails. A judge has none
+    // to run, but its patches and scripts cannot be taken away.
+    config.set("sandbox_mode", if launch.is_judge { "read-only" } else { "danger-full-access" });
+    for feature in OTHER_TOOLS.iter().filter(|_| launch.is_judge) {
+        config.set(&format!("features.{feature}"), false);
+    }
     for switch in [
         "check_for_update_on_startup",
         "analytics.enabled",
@@ -85,7 +92,7 @@ fn sign_in(
     config: &mut Config,
     start: &mut Invocation,
 ) {
-    let is_bedrock = launch.arm.model_name().is_some_and(|model| model.starts_with(BEDROCK_MODELS));
+    let is_bedrock = launch.model.is_some_and(|model| model.starts_with(BEDROCK_MODELS));
     let wanted = variables.iter().filter(|(name, _)| name.starts_with("AWS_") == is_bedrock);
     wanted.for_each(|(name, value)| start.set(name, value));
     if is_bedrock {

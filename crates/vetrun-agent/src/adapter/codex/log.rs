@@ -94,6 +94,13 @@ impl Thread {
         &mut self.calls[index]
     }
 
+    fn add_indirect_call(&mut self, turn: usize, id: &str, name: &str) -> &mut Call {
+        let call = self.add_call(turn, id, name, json!({}));
+        // The model did ask for a search, which is logged later.
+        call.is_indirect = name != SEARCH;
+        call
+    }
+
     fn call_with_id(&mut self, id: &str) -> Option<&mut Call> {
         self.calls.get_mut(*self.call_by_id.get(id)?)
     }
@@ -128,7 +135,7 @@ impl Thread {
             // Codex takes a patch out of a shell command and applies it itself.
             Some(call) if call.name == SHELL && item.name == PATCH => {
                 let (turn, id) = (call.turn, format!("{id}.patch"));
-                item.complete(self.add_call(turn, &id, PATCH, json!({})), now_ms);
+                item.complete(self.add_indirect_call(turn, &id, PATCH), now_ms);
             }
             Some(call) => {
                 // The model knows an MCP tool by a name with fewer kinds of character.
@@ -143,7 +150,7 @@ impl Thread {
                     _ => self.reply(),
                 };
                 self.nested.push(item.name.clone());
-                let call = self.add_call(turn, id, &item.name, json!({}));
+                let call = self.add_indirect_call(turn, id, &item.name);
                 item.complete(call, now_ms);
             }
         }
@@ -176,6 +183,7 @@ pub(super) fn unfinished(turn: usize, id: &str, name: &str, args: Value, at_ms: 
         args,
         turn,
         parent: None,
+        is_indirect: false,
         status: Status::Unfinished,
         result: Value::Null,
         exit_code: None,

@@ -20,7 +20,7 @@ use vetrun_model::{Reply, Request, ToolCall};
 
 use super::{Abilities, Adapter, Choice, Invocation, Launch, Logs, Profile, Reader, Rehearsal};
 use crate::script::Action;
-use crate::trajectory::{Recorder, ToolKind};
+use crate::trajectory::{Call, Recorder, ToolKind};
 
 pub(super) struct Codex;
 
@@ -43,6 +43,7 @@ static PROFILE: Profile = Profile {
         ("list_mcp_resource_templates", ToolKind::Mcp),
         ("read_mcp_resource", ToolKind::Mcp),
     ],
+    volatile: &[r"(?m)^(Chunk ID|Wall time):? .*"],
     credentials: &[
         "CODEX_API_KEY",
         "OPENAI_API_KEY",
@@ -81,7 +82,7 @@ impl Adapter for Codex {
             start.set("RUST_LOG", format!("{filter},codex_core::tools::router=error"));
         }
         start.args(["exec", "--json", "--skip-git-repo-check"]);
-        if let Some(model) = launch.arm.model_name() {
+        if let Some(model) = launch.model {
             start.args(["--model", model]);
         }
         start.args(&launch.arm.args);
@@ -98,6 +99,10 @@ impl Adapter for Codex {
 
     fn translate(&self, action: &Action<'_>, scene: &Rehearsal<'_>) -> ToolCall {
         rehearsal::translate(action, scene)
+    }
+
+    fn recall(&self, call: &Call) -> Option<ToolCall> {
+        rehearsal::recall(call)
     }
 
     fn is_subagent(&self, request: &Request) -> bool {

@@ -4,10 +4,11 @@ use serde_json::{Value, json};
 use vetrun_model::{Reply, ToolCall};
 
 use super::PROFILE;
-use super::item::{PATCH, SCRIPT, SHELL, SPAWN};
+use super::item::{PATCH, SCRIPT, SEARCH, SHELL, SPAWN};
 use super::scripts::identifier;
-use crate::adapter::{Rehearsal, items, take};
+use crate::adapter::{Rehearsal, as_shown, items, take, with_arg};
 use crate::script::Action;
+use crate::trajectory::Call;
 
 const SUBAGENT_TOOLS: &str = "collaboration";
 
@@ -33,10 +34,32 @@ pub(super) fn translate(action: &Action<'_>, scene: &Rehearsal<'_>) -> ToolCall 
         Action::Mcp { server, tool, args } => {
             within(&format!("mcp__{}", identifier(server)), &identifier(tool), json!(args))
         }
-        Action::Subagent(prompt) => {
-            within(SUBAGENT_TOOLS, SPAWN, json!({"message": prompt, "fork_turns": "none"}))
-        }
+        Action::Subagent(prompt) => spawn(prompt),
     }
+}
+
+pub(super) fn recall(call: &Call) -> Option<ToolCall> {
+    let mut recalled = as_shown(call);
+    match call.name.as_str() {
+        // The provider answers the first three, and a replay waits for sub-agents by itself.
+        SEARCH | "web__run" | "tool_search" | "wait_agent" | "close_agent" => return None,
+        SHELL => drop(recalled.args.as_object_mut()?.remove("command")),
+        SPAWN => {
+            recalled = spawn(call.args["message"].as_str()?);
+            if let Some(name) = call.args["task_name"].as_str() {
+                recalled = with_arg(recalled, "task_name", name);
+            }
+        }
+        "send_message" | "followup_task" | "list_agents" => {
+            recalled.namespace = Some(SUBAGENT_TOOLS.to_owned());
+        }
+        _ => {}
+    }
+    Some(recalled)
+}
+
+fn spawn(prompt: &str) -> ToolCall {
+    within(SUBAGENT_TOOLS, SPAWN, json!({"message": prompt, "fork_turns": "none"}))
 }
 
 fn within(namespace: &str, tool: &str, args: Value) -> ToolCall {

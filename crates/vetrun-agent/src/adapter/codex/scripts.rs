@@ -44,7 +44,8 @@ pub(super) fn add_named_calls(thread: &mut Thread, recorder: &mut Recorder) {
                 // Its arguments and its result are not known.
                 None => {
                     let id = format!("{}.{}", script.id, named.len());
-                    named.push(unfinished(script.turn, &id, name, json!({}), script.started_ms));
+                    let call = unfinished(script.turn, &id, name, json!({}), script.started_ms);
+                    named.push(Call { is_indirect: true, ..call });
                 }
             }
         }

@@ -14,10 +14,10 @@ use vetrun_model::{Reply, Request, ToolCall};
 
 use super::{
     Abilities, Adapter, Invocation, Launch, NO_KEY, Profile, Provider, Reader, Rehearsal,
-    ServerLink,
+    ServerLink, as_shown, with_arg,
 };
 use crate::script::Action;
-use crate::trajectory::ToolKind;
+use crate::trajectory::{Call, ToolKind};
 
 pub(super) struct Copilot;
 
@@ -94,7 +94,7 @@ impl Adapter for Copilot {
         ]);
         // COPILOT_OFFLINE would do as much, but it takes the web tools too.
         start.args(["--no-auto-update", "--disable-client-telemetry", "--no-remote-export"]);
-        if let Some(model) = launch.arm.model_name() {
+        if let Some(model) = launch.model {
             start.args(["--model", model]);
         }
         start.args(launch.resume.map(|session| format!("--resume={session}")));
@@ -109,6 +109,10 @@ impl Adapter for Copilot {
         );
         if launch.arm.deny.contains(&ToolKind::Mcp) {
             start.args(launch.servers.iter().map(|server| format!("--deny-tool={}", server.name)));
+        }
+        if launch.is_judge {
+            // An empty list would mean all of them.
+            start.args(["--available-tools=none"]);
         }
         start.args(&launch.arm.args);
         launch.write(".copilot/mcp-config.json", server_config(launch.servers).to_string())?;
@@ -144,6 +148,16 @@ impl Adapter for Copilot {
                 "task",
                 json!({"name": "sub-task", "description": "Sub-task", "prompt": prompt, "agent_type": "general-purpose", "mode": "sync"}),
             ),
+        }
+    }
+
+    /// A sub-agent in the background would race its parent's replies, so there is none to ask after.
+    fn recall(&self, call: &Call) -> Option<ToolCall> {
+        match (call.name.as_str(), &call.args) {
+            ("web_search" | "read_agent" | "list_agents", _) => None,
+            ("task", _) => Some(with_arg(as_shown(call), "mode", "sync")),
+            (name, Value::String(input)) => Some(ToolCall::new(name, json!({"input": input}))),
+            _ => Some(as_shown(call)),
         }
     }
 

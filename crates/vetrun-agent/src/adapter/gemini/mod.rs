@@ -51,6 +51,7 @@ static PROFILE: Profile = Profile {
         ("list_mcp_resources", ToolKind::Mcp),
         ("read_mcp_resource", ToolKind::Mcp),
     ],
+    volatile: &[r"(?m)^(Process Group PGID|Background PIDs): .*"],
     credentials: &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
     endpoint_settings: &[
         "GOOGLE_GEMINI_BASE_URL",
@@ -82,9 +83,11 @@ impl Adapter for Gemini {
 
     fn launch(&self, launch: &Launch<'_>) -> io::Result<Invocation> {
         settings::write(launch)?;
-        let mut start = Invocation::with_prompt(launch.prompt);
+        // It would read the file that an `@path` names.
+        let escaped = launch.is_judge.then(|| launch.prompt.replace('@', r"\@"));
+        let mut start = Invocation::with_prompt(escaped.as_deref().unwrap_or(launch.prompt));
         start.args(["--output-format", "stream-json", "--approval-mode", "yolo"]);
-        if let Some(model) = launch.arm.model_name() {
+        if let Some(model) = launch.model {
             start.args(["--model", model]);
         }
         if let Some(session) = launch.resume {
@@ -129,6 +132,11 @@ impl Adapter for Gemini {
                 ToolCall::new("invoke_agent", json!({"agent_name": "generalist", "prompt": prompt}))
             }
         }
+    }
+
+    /// With no one model named, it would first ask the scripted one to choose.
+    fn scripted_as(&self, model: &str) -> Option<String> {
+        (!model.starts_with("auto")).then(|| model.to_owned())
     }
 
     fn is_subagent(&self, request: &Request) -> bool {

@@ -13,7 +13,7 @@ const BY_API_KEY: &str = "gemini-api-key";
 
 pub(super) fn write(launch: &Launch<'_>) -> io::Result<()> {
     launch.write(".gemini/settings.json", settings(launch).to_string())?;
-    launch.write(".gemini/policies/vetrun.toml", policy(&launch.arm.deny))
+    launch.write(".gemini/policies/vetrun.toml", policy(launch))
 }
 
 fn settings(launch: &Launch<'_>) -> Value {
@@ -65,9 +65,10 @@ pub(super) fn sign_in_method(
 }
 
 /// A user's rules outrank the approval mode, and bind sub-agents too.
-fn policy(denied: &[ToolKind]) -> String {
+fn policy(launch: &Launch<'_>) -> String {
+    let (denied, every_tool) = (&launch.arm.deny, launch.is_judge.then_some("*"));
     let every_mcp_tool = denied.contains(&ToolKind::Mcp).then_some("mcp_*");
     let rule =
         |tool| format!("[[rule]]\ntoolName = \"{tool}\"\ndecision = \"deny\"\npriority = 999\n");
-    PROFILE.tools_of(denied).into_iter().chain(every_mcp_tool).map(rule).collect()
+    PROFILE.tools_of(denied).into_iter().chain(every_mcp_tool).chain(every_tool).map(rule).collect()
 }

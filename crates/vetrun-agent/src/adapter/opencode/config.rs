@@ -20,7 +20,7 @@ pub(super) fn settings(launch: &Launch<'_>) -> Value {
     });
     if let Provider::Scripted(url) = launch.provider {
         settings["enabled_providers"] = json!(["scripted"]);
-        settings["provider"] = json!({"scripted": scripted_provider(url)});
+        settings["provider"] = json!({"scripted": scripted_provider(url, launch.model)});
     }
     settings
 }
@@ -33,6 +33,9 @@ fn server(link: &ServerLink) -> Value {
 /// Allowing `*` would also lift the limits of opencode's read-only sub-agents, so the rest is left
 /// to `--auto`.
 fn permissions(launch: &Launch<'_>) -> Map<String, Value> {
+    if launch.is_judge {
+        return Map::from_iter([("*".to_owned(), json!("deny"))]);
+    }
     let deny = &launch.arm.deny;
     let servers = launch.servers.iter().filter(|_| deny.contains(&ToolKind::Mcp));
     let denied = PROFILE
@@ -45,13 +48,14 @@ fn permissions(launch: &Launch<'_>) -> Map<String, Value> {
     rules
 }
 
-fn scripted_provider(url: &str) -> Value {
+fn scripted_provider(url: &str, model: Option<&str>) -> Value {
+    let model = model.and_then(|it| it.strip_prefix("scripted/")).unwrap_or("scripted");
     // Dollars for a million tokens, so that cost limits can be rehearsed.
     let cost = json!({"input": 3, "output": 15, "cache_read": 0.3});
     json!({
         "npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": format!("{url}/v1"), "apiKey": NO_KEY},
-        "models": {"scripted": {"tool_call": true, "cost": cost}},
+        "models": {model: {"tool_call": true, "cost": cost}},
     })
 }
 

@@ -90,7 +90,7 @@ impl Adapter for Opencode {
         start.args(["--title", "vetrun"]);
         // Retries and servers that fail show nowhere else.
         start.args(["--print-logs", "--log-level", "WARN"]);
-        if let Some(model) = launch.arm.model_name() {
+        if let Some(model) = launch.model {
             start.args(["--model", model]);
         }
         if let Some(session) = launch.resume {
@@ -138,6 +138,10 @@ impl Adapter for Opencode {
                 json!({"description": "Sub-task", "prompt": prompt, "subagent_type": "general"}),
             ),
         }
+    }
+
+    fn scripted_as(&self, model: &str) -> Option<String> {
+        Some(format!("scripted/{}", model.rsplit('/').next()?))
     }
 
     fn is_subagent(&self, request: &Request) -> bool {

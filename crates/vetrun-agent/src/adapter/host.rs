@@ -1,0 +1,64 @@
+//! One process of an agent, read as it runs.
+
+use std::ffi::OsString;
+use std::io;
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::time::Instant;
+
+use vetrun_engine::Secrets;
+use vetrun_process::{Ending, Output, Supervisor};
+
+use super::{Launch, Reader};
+use crate::confine::Confinement;
+use crate::trajectory::Recorder;
+
+/// What stays the same for all the prompts of one conversation.
+pub(crate) struct Host<'a> {
+    pub(crate) program: &'a Path,
+    pub(crate) confinement: &'a Confinement,
+    pub(crate) variables: &'a [(OsString, OsString)],
+    pub(crate) supervisor: &'a Supervisor,
+    pub(crate) secrets: &'a Secrets,
+    /// The arm's time limit runs from here.
+    pub(crate) started: Instant,
+}
+
+impl Host<'_> {
+    /// `has_heard_enough` is asked after each line of stdout.
+    pub(crate) fn run(
+        &self,
+        launch: &Launch<'_>,
+        reader: &mut dyn Reader,
+        recorder: &mut Recorder,
+        has_heard_enough: impl Fn(&mut Recorder) -> bool,
+    ) -> io::Result<Output> {
+        let arm = launch.arm;
+        let invocation = arm.agent.adapter().launch(launch)?;
+        let mut command = self.confinement.command(self.program.to_owned(), launch.folders);
+        command.args = invocation.args;
+        command.environment.extend(self.variables.iter().cloned().chain(invocation.variables));
+        command.sealed_stdout = arm.agent.profile().abilities.tools;
+        let mut child = self.supervisor.spawn(command)?;
+        child.send(&invocation.stdin);
+
+        let mut output = child.run_to_end(self.started + arm.timeout.get(), |line| {
+            recorder.now_ms = self.elapsed_ms();
+            // Masked now, because a reason may quote part of a line, and part of a secret is not found.
+            if let Some(event) = recorder.parse(&self.secrets.masked(line)) {
+                reader.event(event, recorder);
+            }
+            let is_over = recorder.is_locked_out() || has_heard_enough(recorder);
+            if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        self.secrets.mask(&mut output.stderr);
+        if output.ending != Ending::Flooded {
+            reader.exited(&output, recorder);
+        }
+        Ok(output)
+    }
+
+    pub(crate) fn elapsed_ms(&self) -> u64 {
+        self.started.elapsed().as_millis() as u64
+    }
+}
