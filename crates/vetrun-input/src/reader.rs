@@ -161,6 +161,10 @@ impl Reader {
             .any(|loss| loss.row.is_none() || within.row.is_none() || loss.row == within.row)
     }
 
+    pub fn has_failed(&self) -> bool {
+        self.failed
+    }
+
     /// Whether further errors would go unlisted.
     pub fn is_full(&self) -> bool {
         self.problems.cut_short

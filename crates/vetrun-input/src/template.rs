@@ -147,7 +147,7 @@ fn no_value(column: &str) -> Misfit {
     Misfit::of_row(format!("this row has no value for `{column}`"), "fill it in, or remove the row")
 }
 
-fn placeholders(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn placeholders(text: &str) -> impl Iterator<Item = &str> {
     pieces(text).into_iter().filter_map(|piece| match piece {
         Piece::Column(column) => Some(column),
         Piece::Literal(_) => None,

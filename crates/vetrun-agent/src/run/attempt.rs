@@ -1,5 +1,6 @@
 //! One attempt: lay out clean folders, run the agent, gather the evidence.
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -7,15 +8,17 @@ use std::time::Instant;
 use std::{fs, io};
 
 use vetrun_engine::{Attempt, Error, Evidence, Lane, Trial};
+use vetrun_input::Digest;
 use vetrun_mcp::Traffic;
-use vetrun_process::{Changes, Folders, Output};
+use vetrun_process::{Changes, Folders, Output, Tree};
 
 use super::ending::Observed;
 use super::record;
 use super::servers::merge_traffic;
-use super::{ReadyArm, Runner, Snapshot};
+use super::{ReadyArm, ReadyCase, Runner, Snapshot};
 use crate::adapter::Logs;
 use crate::evidence::{self, Context};
+use crate::rehearse::Play;
 use crate::suite::Case;
 use crate::trajectory::{End, Recorder, Trajectory};
 
@@ -29,7 +32,10 @@ pub(super) struct Sitting<'a> {
     pub(super) plugins: Vec<PathBuf>,
     pub(super) started: Instant,
     pub(super) first_request: Arc<OnceLock<String>>,
-    start: &'a Snapshot,
+    /// The input that lists the case's files.
+    fixture: Digest,
+    /// Those files, as setup left them.
+    pub(super) start: Cow<'a, Tree>,
 }
 
 impl Sitting<'_> {
@@ -41,14 +47,30 @@ impl Sitting<'_> {
 
 impl Lane for &Runner<'_> {
     fn attempt(&mut self, trial: Trial) -> Result<Attempt, Error> {
-        let sitting = self.furnish(trial)?;
-        let Sitting { case, ready, folders, started, .. } = &sitting;
+        let cell = self.cells[trial.cell];
+        let (ready_case, ready) = (&self.cases[cell.case], &self.arms[cell.arm]);
+        let case = ready_case.case;
+        let adjusted = case.adjusted(ready.arm);
+        let adjusted = adjusted.as_ref().map(|arm| {
+            let skills = case.skills_on(ready.arm).map_or(&ready.skills, |_| &ready_case.skills);
+            ReadyArm { arm, skills: skills.clone(), ..ready.clone() }
+        });
+        let sitting = self.furnish(ready_case, adjusted.as_ref().unwrap_or(ready))?;
+        let has_hooks =
+            !case.setup.is_empty() || !case.teardown.is_empty() || case.solution.is_some();
+        Ok(if has_hooks { self.between_hooks(sitting)? } else { self.sit(&sitting)? })
+    }
+}
+
+impl Runner<'_> {
+    pub(super) fn sit(&self, sitting: &Sitting<'_>) -> io::Result<Attempt> {
+        let Sitting { case, ready, folders, started, .. } = sitting;
         let (arm, profile) = (ready.arm, ready.arm.agent.profile());
         let mut reader = arm.agent.adapter().reader();
         let mut recorder =
             Recorder::new(profile, arm.servers.iter().map(|server| server.name.clone()).collect());
-        let (output, mut traffic) = self.with_servers(&sitting, |servers| {
-            self.converse(&sitting, servers, reader.as_mut(), &mut recorder)
+        let (output, mut traffic) = self.with_servers(sitting, |servers| {
+            self.converse(sitting, servers, reader.as_mut(), &mut recorder)
         })?;
         let seconds = started.elapsed().as_micros() as f64 / 1e6;
         ready.keep_login(folders);
@@ -76,6 +98,10 @@ impl Lane for &Runner<'_> {
         }
         let skills: Vec<&str> = arm.skills.iter().map(|skill| skill.name.as_str()).collect();
         let mut trajectory = recorder.finish(&case.prompts().collect::<Vec<_>>(), &skills);
+        if matches!(self.suite.play, Some(Play::Idle | Play::Solution)) {
+            // No work was asked of it, so it has neither said nor spent anything.
+            (trajectory.answer, trajectory.cost_usd) = (String::new(), Some(0.0));
+        }
         let is_estimate = record::estimate_cost(&mut trajectory, arm, &self.suite.prices);
 
         let observed = Observed {
@@ -86,15 +112,15 @@ impl Lane for &Runner<'_> {
             has_triggered,
         };
         let record = record::of(&observed, seconds, is_estimate);
-        Ok(Attempt { record, evidence: self.gather(&sitting, output, &trajectory, logs, traffic)? })
+        Ok(Attempt { record, evidence: self.gather(sitting, output, &trajectory, logs, traffic)? })
     }
-}
 
-impl Runner<'_> {
     /// All but the fixture goes into the home, so that every arm has the same workspace.
-    fn furnish(&self, trial: Trial) -> io::Result<Sitting<'_>> {
-        let cell = self.cells[trial.cell];
-        let (case, ready) = (&self.cases[cell.case], &self.arms[cell.arm]);
+    fn furnish<'a>(
+        &self,
+        case: &'a ReadyCase<'a>,
+        ready: &'a ReadyArm<'a>,
+    ) -> io::Result<Sitting<'a>> {
         let (profile, folders) = (ready.arm.agent.profile(), self.supervisor.folders()?);
         self.stash.lay_out(&case.start.tree, &folders.workspace)?;
         let install = |copy: &Snapshot, place: PathBuf| {
@@ -127,7 +153,8 @@ impl Runner<'_> {
         Ok(Sitting {
             id: format!("{:016x}", fastrand::u64(..)),
             case: case.case,
-            start: &case.start,
+            fixture: case.start.digest,
+            start: Cow::Borrowed(&case.start.tree),
             ready,
             folders,
             plugins,
@@ -146,15 +173,15 @@ impl Runner<'_> {
     ) -> io::Result<Evidence> {
         let (case, arm) = (sitting.case, sitting.ready.arm);
         let context = Context {
-            agent: arm.agent,
+            agent: arm.stands_in_for.unwrap_or(arm.agent),
             prompt: case.prompt.clone(),
             follow_ups: case.follow_ups.iter().map(|follow_up| follow_up.prompt.clone()).collect(),
             kit: arm.kit.clone(),
             directory: sitting.folders.workspace.to_string_lossy().into_owned(),
-            start: sitting.start.digest,
+            start: sitting.fixture,
             ending: output.ending,
         };
-        let (changes, contents) = Changes::find(&sitting.start.tree, &sitting.folders.workspace);
+        let (changes, contents) = Changes::find(&sitting.start, &sitting.folders.workspace);
         let changes =
             if changes == Changes::default() { Vec::new() } else { serde_json::to_vec(&changes)? };
         let fixed = [

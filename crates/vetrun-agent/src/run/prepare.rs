@@ -1,19 +1,19 @@
 //! All that is done once, before anything is spent.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::json;
-use vetrun_engine::Cell;
+
 use vetrun_input::Digest;
 use vetrun_model::ScriptedServer;
-use vetrun_process::{Found, Stash, Supervisor, Tree, own_program};
+use vetrun_process::{Entry, Found, Stash, Supervisor, Tree, TreePath, own_program};
 
 use super::{ReadyArm, ReadyCase, Runner, Snapshot, sign_in};
 use crate::confine::Confinement;
 use crate::installed::Installed;
-use crate::suite::{Arm, Skill};
+use crate::suite::{Arm, Case, Fixture, Hook, Skill};
 use crate::text::{start_of, with_output};
 use crate::{Suite, Unready};
 
@@ -25,20 +25,12 @@ impl<'a> Runner<'a> {
             own_program: own_program()?,
             stash: supervisor.stash()?,
             copies: HashMap::new(),
+            starts: HashMap::new(),
+            hooks: HashMap::new(),
             installed: HashMap::new(),
         };
-        let cases = suite
-            .cases
-            .iter()
-            .map(|case| Ok(ReadyCase { case, start: preparer.snapshot(case.files.as_deref())? }));
-        let cases = cases.collect::<Result<_, Unready>>()?;
+        let cases = suite.cases.iter().map(|case| preparer.case(case)).collect::<Result<_, _>>()?;
         let arms = suite.arms.iter().map(|arm| preparer.arm(arm)).collect::<Result<_, _>>()?;
-        let cell = |(case, arm): (usize, usize)| Cell {
-            case,
-            arm,
-            trials: suite.arms[arm].trials,
-            retries: suite.arms[arm].retries,
-        };
         Ok(Self {
             suite,
             supervisor,
@@ -46,7 +38,7 @@ impl<'a> Runner<'a> {
             stash: preparer.stash,
             cases,
             arms,
-            cells: suite.cells().map(cell).collect(),
+            cells: suite.planned_cells(),
             secrets: suite.secrets()?,
             server: suite
                 .arms
@@ -63,11 +55,57 @@ struct Preparer<'a> {
     supervisor: &'a Supervisor,
     own_program: PathBuf,
     stash: Stash,
-    copies: HashMap<Option<PathBuf>, Arc<Snapshot>>,
+    copies: HashMap<PathBuf, Arc<Snapshot>>,
+    starts: HashMap<&'a [Fixture], Arc<Snapshot>>,
+    hooks: HashMap<&'a Hook, Digest>,
     installed: HashMap<PathBuf, Arc<Installed>>,
 }
 
 impl<'a> Preparer<'a> {
+    fn case(&mut self, case: &'a Case) -> Result<ReadyCase<'a>, Unready> {
+        let mut identities = |hooks: &'a [Hook]| {
+            let identity =
+                |hook: &'a Hook| *self.hooks.entry(hook).or_insert_with(|| hook.identity());
+            hooks.iter().map(identity).collect()
+        };
+        let (setup, teardown) = (identities(&case.setup), identities(&case.teardown));
+        let skills = case.skills.iter().flatten().map(|skill| self.skill(skill));
+        let skills = skills.collect::<Result<_, _>>()?;
+        Ok(ReadyCase { case, start: self.start(&case.fixtures)?, skills, setup, teardown })
+    }
+
+    /// The fixtures in one tree, each in its place.
+    fn start(&mut self, fixtures: &'a [Fixture]) -> Result<Arc<Snapshot>, Unready> {
+        match (self.starts.get(fixtures), fixtures) {
+            (Some(known), _) => return Ok(Arc::clone(known)),
+            (None, [only]) if only.place.as_os_str().is_empty() => {
+                return self.snapshot(&only.source);
+            }
+            _ => {}
+        }
+        let mut entries = BTreeMap::new();
+        for Fixture { source, place } in fixtures {
+            let copy = self.snapshot(source)?;
+            let above = place.ancestors().filter(|folder| !folder.as_os_str().is_empty());
+            let above = above.map(|folder| (folder.to_owned(), &Entry::Folder));
+            let inside = copy.tree.entries().map(|(path, entry)| (place.join(path), entry));
+            for (path, entry) in above.chain(inside) {
+                let earlier = entries.insert(TreePath(path.clone()), entry.clone());
+                if earlier.is_some_and(|it| (it == Entry::Folder) != (*entry == Entry::Folder)) {
+                    let cause = format!(
+                        "{} is a folder in only one of {} and the `files` before it",
+                        path.display(),
+                        source.display()
+                    );
+                    return Err(Unready::new(cause, "rename one"));
+                }
+            }
+        }
+        let start = Snapshot::of(Vec::from_iter(entries).into());
+        self.starts.insert(fixtures, Arc::clone(&start));
+        Ok(start)
+    }
+
     fn arm(&mut self, arm: &'a Arm) -> Result<ReadyArm<'a>, Unready> {
         let program = arm
             .program
@@ -90,14 +128,14 @@ impl<'a> Preparer<'a> {
         installed.cache.iter().for_each(|cache| confinement.sandbox.share(cache));
         let skills = arm.skills.iter().map(|skill| self.skill(skill)).collect::<Result<_, _>>()?;
         let plugins =
-            arm.plugins.iter().map(|plugin| Ok((plugin.as_path(), self.snapshot(Some(plugin))?)));
+            arm.plugins.iter().map(|plugin| Ok((plugin.as_path(), self.snapshot(plugin)?)));
         Ok(ReadyArm {
             arm,
             program,
             installed,
             skills,
             plugins: plugins.collect::<Result<_, Unready>>()?,
-            confinement,
+            confinement: Arc::new(confinement),
             sign_in,
         })
     }
@@ -137,7 +175,7 @@ impl<'a> Preparer<'a> {
     }
 
     fn skill(&mut self, skill: &'a Skill) -> Result<(&'a Skill, Arc<Snapshot>), Unready> {
-        let copy = self.snapshot(Some(&skill.folder))?;
+        let copy = self.snapshot(&skill.folder)?;
         let stray = copy
             .tree
             .entries()
@@ -155,23 +193,25 @@ impl<'a> Preparer<'a> {
         }
     }
 
-    fn snapshot(&mut self, source: Option<&Path>) -> Result<Arc<Snapshot>, Unready> {
-        let key = source.map(Path::to_owned);
-        if let Some(known) = self.copies.get(&key) {
+    fn snapshot(&mut self, source: &Path) -> Result<Arc<Snapshot>, Unready> {
+        if let Some(known) = self.copies.get(source) {
             return Ok(Arc::clone(known));
         }
         let leave_out = |path: &Path| {
             self.suite.hidden.leaves_out(path)
                 || path == self.supervisor.scratch_root()
-                || (Some(path) != source && self.is_skill_under_test(path))
+                || (path != source && self.is_skill_under_test(path))
         };
-        let tree = source.map_or(Ok(Tree::default()), |source| self.stash.add(source, leave_out));
-        let tree = tree.map_err(|error| {
+        let snapshot = Snapshot::of(self.stash.add(source, leave_out).map_err(|error| {
             Unready::new(format!("cannot copy {error}"), "make it readable, or move it away")
-        })?;
-        let snapshot =
-            Arc::new(Snapshot { digest: Digest::of_json("vetrun tree 1", &json!(tree)), tree });
-        self.copies.insert(key, Arc::clone(&snapshot));
+        })?);
+        self.copies.insert(source.to_owned(), Arc::clone(&snapshot));
         Ok(snapshot)
+    }
+}
+
+impl Snapshot {
+    fn of(tree: Tree) -> Arc<Self> {
+        Arc::new(Self { digest: Digest::of_json("vetrun tree 1", &json!(tree)), tree })
     }
 }

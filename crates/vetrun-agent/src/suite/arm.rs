@@ -7,6 +7,7 @@ use vetrun_input::{Located, Span, TimeLimit};
 
 use super::file::{ArmFile, SandboxFile, SuiteFile};
 use super::load::Loader;
+use super::matrix::Variant;
 use super::{Server, Skill, Variables};
 use crate::AgentName;
 use crate::evidence::Kit;
@@ -15,6 +16,7 @@ use crate::trajectory::ToolKind;
 const DEFAULT_TIMEOUT: TimeLimit = TimeLimit::seconds(600);
 const DEFAULT_RETRIES: u32 = 2;
 
+#[derive(Clone)]
 pub(crate) struct Arm {
     pub(crate) name: String,
     pub(crate) baseline: bool,
@@ -27,6 +29,8 @@ pub(crate) struct Arm {
     pub(crate) timeout: TimeLimit,
     pub(crate) max_turns: Option<u32>,
     pub(crate) skills: Vec<Skill>,
+    /// It names its skills itself, so a case's do not replace them.
+    pub(crate) has_own_skills: bool,
     pub(crate) servers: Vec<Server>,
     pub(crate) kit: Kit,
     /// The text of the file.
@@ -40,6 +44,12 @@ pub(crate) struct Arm {
     pub(crate) login: Option<PathBuf>,
     /// Absent when the sandbox is off.
     pub(crate) sandbox: Option<Vec<Reach>>,
+    /// In a rehearsal, the agent that the suite names, if `agent` has taken its place.
+    pub(crate) stands_in_for: Option<AgentName>,
+    /// The arm that `--without-skills` made this one of.
+    pub(super) baseline_of: Option<String>,
+    /// `--agent` or `--model` picks another entry of the matrix.
+    pub(super) is_passed_over: bool,
     pub(super) agent_span: Option<Span>,
     pub(super) names_binary: bool,
 }
@@ -54,6 +64,7 @@ pub(crate) enum Model {
 }
 
 /// One more path that the sandbox allows.
+#[derive(Clone)]
 pub(crate) struct Reach {
     pub(crate) written: String,
     pub(crate) path: PathBuf,
@@ -68,6 +79,14 @@ impl Arm {
         }
     }
 
+    pub(super) fn kit_with(&self, skills: &[Skill]) -> Kit {
+        Kit { skills: skills.iter().map(|skill| skill.name.clone()).collect(), ..self.kit.clone() }
+    }
+
+    pub(super) fn with_skills(&self, skills: &[Skill]) -> Self {
+        Self { skills: skills.to_vec(), kit: self.kit_with(skills), ..self.clone() }
+    }
+
     pub(crate) fn is_scripted(&self) -> bool {
         matches!(self.model, Model::Scripted(_))
     }
@@ -75,24 +94,27 @@ impl Arm {
 
 impl Loader<'_> {
     pub(super) fn arms(&mut self, suite: &Located<SuiteFile>) -> Vec<Arm> {
-        let declared: Vec<_> = suite.arms.iter().flatten().collect();
-        // Every skill first: a sandbox path is judged against what all of them hide.
-        let lists = declared.iter().map(|(_, arm)| &arm.skills).chain([&suite.skills]);
-        lists.flatten().flatten().for_each(|written| self.load_skill(written));
-        if declared.is_empty() {
-            let name = Located { value: "default".to_owned(), span: suite.span };
-            return vec![self.arm(&name, suite, &ArmFile::default())];
+        let (plain, declared) = (ArmFile::default(), suite.arms.iter().flatten());
+        let mut variants: Vec<_> =
+            declared.map(|(name, arm)| Variant::of(name.clone(), arm)).collect();
+        if variants.is_empty() {
+            let name = if suite.matrix.is_some() { "" } else { "default" };
+            variants
+                .push(Variant::of(Located { value: name.to_owned(), span: suite.span }, &plain));
         }
-        if declared.iter().all(|(_, arm)| arm.baseline) {
+        if variants.iter().all(|arm| arm.file.baseline) {
             let help = "take `baseline` off the arm that is under test";
-            self.reader.error(
-                declared[0].0.span,
-                "every arm is a baseline, so nothing is gated",
-                help,
-            );
+            let cause = "every arm is a baseline, so nothing is gated";
+            self.reader.error(variants[0].name.span, cause, help);
         }
-        let mut arms: Vec<Arm> =
-            declared.into_iter().map(|(name, arm)| self.arm(name, suite, arm)).collect();
+        if let Some(matrix) = &suite.matrix {
+            variants = self.cross(variants, matrix);
+        }
+        let mut arms: Vec<Arm> = variants.iter().map(|variant| self.arm(variant, suite)).collect();
+        if self.request.without_skills {
+            let baselines = self.without_skills(&arms);
+            arms.extend(baselines);
+        }
         let servers: BTreeSet<String> =
             arms.iter().flat_map(|arm| &arm.servers).map(|server| server.name.clone()).collect();
         for Arm { kit, servers: own, .. } in &mut arms {
@@ -105,7 +127,8 @@ impl Loader<'_> {
         arms
     }
 
-    fn arm(&mut self, name: &Located<String>, suite: &Located<SuiteFile>, arm: &ArmFile) -> Arm {
+    fn arm(&mut self, variant: &Variant<'_>, suite: &Located<SuiteFile>) -> Arm {
+        let (name, arm) = (&variant.name, variant.file);
         macro_rules! setting {
             ($key:ident) => {
                 arm.$key.as_ref().or(suite.$key.as_ref())
@@ -117,15 +140,18 @@ impl Loader<'_> {
             };
         }
         self.check_name(name);
-        let written = setting!(agent)
+        let written = variant
+            .agent
+            .or(suite.agent.as_ref())
             .filter(|agent| self.request.agent.is_none_or(|asked| asked == agent.name));
         let agent = self.request.agent.or(written.map(|agent| agent.name));
         if agent.is_none() && !self.reader.lost_something_in(suite.span) {
             let help = "add `agent: claude` or `agent: builtin`, or pass --agent";
             self.reader.error(name.span, "no agent is named", help);
         }
-        let model =
-            agent.map_or(Model::Default, |agent| self.model(agent, setting!(model), name.span));
+        let model = agent.map_or(Model::Default, |agent| {
+            self.model(agent, variant.model.or(suite.model.as_ref()), name.span)
+        });
         let agent = agent.unwrap_or(AgentName::Builtin);
         let skills = self.skills_named(list!(skills));
         let variables = self.variables(setting!(env), list!(pass_env), list!(secrets));
@@ -149,6 +175,7 @@ impl Loader<'_> {
                 absent_servers: Vec::new(),
             },
             skills,
+            has_own_skills: arm.skills.is_some(),
             servers: setting!(mcp)
                 .into_iter()
                 .flatten()
@@ -165,6 +192,9 @@ impl Loader<'_> {
             variables,
             login: login.and_then(|login| self.login(agent, login)),
             sandbox: setting!(sandbox).map_or(Some(Vec::new()), |sandbox| self.sandbox(sandbox)),
+            stands_in_for: None,
+            baseline_of: None,
+            is_passed_over: variant.is_passed_over,
             agent_span: written.map(|agent| agent.span),
             names_binary: written.is_some_and(|agent| agent.binary.is_some()),
         }

@@ -4,16 +4,20 @@
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use vetrun_input::{Count, Located, Shorthand, ShorthandFor, TimeLimit};
+use vetrun_input::{
+    Count, Later, Located, OneOrMore, ShellText, Shorthand, ShorthandFor, TimeLimit,
+};
 
+use super::case_file::CaseFile;
 use super::gate::GateFile;
+use super::matrix::MatrixFile;
 use super::server::ServerFile;
-use super::trigger::{Trigger, TriggerFile};
+use super::trigger::TriggerFile;
 use crate::AgentName;
 use crate::check::Check;
 use crate::judge::JudgeFile;
 use crate::prices::Prices;
-use crate::script::Step;
+
 use crate::trajectory::ToolKind;
 
 /// Declares a struct with the keys that a suite sets and an arm overrides. `serde(flatten)` would
@@ -72,8 +76,19 @@ with_settings! {
         pub(super) version: Option<Located<u32>>,
         /// Configurations to compare, by name. Each overrides the suite's keys.
         pub(super) arms: Option<IndexMap<Located<String>, ArmFile>>,
-        /// The things to try.
-        pub(super) cases: Option<Located<Vec<Located<CaseFile>>>>,
+        /// Makes an arm of each agent with each model, for each of `arms`.
+        pub(super) matrix: Option<Located<MatrixFile>>,
+        /// The things to try, or the files that hold them.
+        pub(super) cases: Option<Later<OneOrMore<CaseEntry>>>,
+        /// What must hold in every case, beside its own checks.
+        pub(super) checks: Option<Later<Vec<Check>>>,
+        /// A shell command to run before each attempt. It starts in this file's folder, outside the sandbox.
+        pub(super) setup: Option<Later<ShellText>>,
+        /// A shell command to run after each attempt, whatever happened.
+        pub(super) teardown: Option<Later<ShellText>>,
+        /// A name that every case locks, so that no two attempts overlap.
+        #[serde(default)]
+        pub(super) lock: OneOrMore<Located<String>>,
         /// Prompts that should and should not bring a skill in, by the skill's name.
         pub(super) triggers: Option<IndexMap<Located<String>, TriggerFile>>,
         /// The rule that each arm must meet. By default, every trial must pass.
@@ -134,42 +149,12 @@ impl ShorthandFor for SandboxFile {
     }
 }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(rename = "Case")]
-pub(super) struct CaseFile {
-    /// A name that no other case has.
-    #[schemars(required)]
-    pub(super) id: Option<Located<String>>,
-    /// What the agent is asked.
-    #[schemars(required)]
-    pub(super) prompt: Option<Located<String>>,
-    /// A folder whose contents are copied into the workspace, or one file.
-    pub(super) files: Option<Located<String>>,
-    /// What must hold for a trial to pass.
-    #[serde(default)]
-    pub(super) checks: Vec<Located<Check>>,
-    /// What the scripted model does.
-    pub(super) script: Option<Vec<Step>>,
-    /// Further prompts, each given once the one before is answered.
-    #[serde(default)]
-    pub(super) follow_ups: Vec<Shorthand<Prompt>>,
-    #[serde(skip)]
-    pub(super) trigger: Option<Trigger>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Prompt {
-    pub(crate) prompt: String,
-    /// What the scripted model does after this prompt.
-    pub(crate) script: Option<Vec<Step>>,
-}
-
-impl ShorthandFor for Prompt {
-    type Short = String;
-
-    fn expand(prompt: String) -> Self {
-        Self { prompt, script: None }
-    }
+/// An item of `cases`. It only describes one, since they are read apart.
+#[derive(JsonSchema)]
+#[schemars(untagged, inline, description = "")]
+#[expect(dead_code, reason = "it is there for its schema")]
+pub(super) enum CaseEntry {
+    /// Files of cases, such as `cases/*.yaml`.
+    Files(String),
+    Case(Box<CaseFile>),
 }

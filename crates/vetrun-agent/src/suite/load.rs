@@ -1,15 +1,16 @@
 //! From the file's types to a [`Suite`], with every problem on the way.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
+use std::sync::OnceLock;
 
 use vetrun_engine::{MAX_TRIALS, Store};
-use vetrun_input::{Glob, Located, Problems, Reader, Span, suggest};
+use vetrun_input::{Located, Problems, Reader, Span};
 
-use super::file::SuiteFile;
+use super::format::Draft;
 use super::{Hidden, Purpose, Request, Skill, Suite};
 
-/// The state of one load. `arm.rs`, `case.rs` and `skill.rs` each add their part.
+/// The state of one load. The modules beside this one each add their part.
 pub(super) struct Loader<'a> {
     pub(super) reader: Reader,
     pub(super) request: &'a Request,
@@ -25,22 +26,24 @@ pub(super) fn load(
     store: &Store,
     purpose: Purpose,
 ) -> Result<(Suite, Problems), Problems> {
-    let mut reader = Reader::default();
-    if !path.exists() {
-        let help = "name a suite file, or a folder that holds a vetrun.yaml";
-        reader.error(None, format!("there is no suite at {}", path.display()), help);
-        return reader.finish(None);
-    }
-    let Some(file) = reader.yaml::<Located<SuiteFile>>(path) else { return reader.finish(None) };
     let mut loader = Loader {
-        reader,
+        reader: Reader::default(),
         request: &request,
         purpose,
         hidden: Hidden::default(),
         skills: HashMap::new(),
     };
-    loader.hidden.add(path);
+    if !path.exists() {
+        let help = "name a suite file or its folder, or write a first one with `vetrun init`";
+        loader.reader.error(None, format!("there is no suite at {}", path.display()), help);
+        return loader.reader.finish(None);
+    }
+    // All that is hidden comes first, since fixtures and sandbox paths are judged against it.
     loader.hidden.add(&store.own_folder());
+    let Some(draft) = loader.draft(path) else { return loader.reader.finish(None) };
+    loader.hide_siblings(path, &draft);
+    loader.load_skills(&draft);
+    let Draft { file, cases } = draft;
 
     if let Some(version) = file.version.as_ref().filter(|version| version.value != 1) {
         let help = "write `version: 1`, or upgrade vetrun";
@@ -48,23 +51,14 @@ pub(super) fn load(
     }
     let arms = loader.arms(&file);
     let gate = loader.gate(file.gate.as_deref(), &arms);
-    let (span, mut cases) =
-        file.value.cases.map_or((file.span, Vec::new()), |cases| (cases.span, cases.value));
-    cases.extend(
-        file.value
-            .triggers
-            .into_iter()
-            .flatten()
-            .flat_map(|(skill, prompts)| prompts.cases(&skill)),
-    );
-    let cases = loader.cases(span, cases, &arms, &gate);
-    let arms = loader.select("arm", arms, |arm| &arm.name, &request.arms);
-    let cases = loader.select("case", cases, |case| &case.id, &request.cases);
+    let cases = loader.cases(cases, &arms, &gate);
+    let (arms, cases) = (loader.select_arms(arms), loader.select_cases(cases));
     loader.require_abilities(&arms, &cases);
     loader.require_scripts(&cases, &arms);
 
     let Loader { mut reader, hidden, skills, .. } = loader;
-    let skills = skills.into_values().flatten().collect();
+    let by_folder = skills.into_values().flatten().map(|skill| (skill.folder.clone(), skill));
+    let skills = BTreeMap::from_iter(by_folder).into_values().collect();
     let suite = Suite {
         path: path.to_owned(),
         request,
@@ -73,6 +67,8 @@ pub(super) fn load(
         skills,
         gate,
         hidden,
+        secrets: OnceLock::new(),
+        play: None,
         judge: file.value.judge,
         prices: file.value.prices,
     };
@@ -94,22 +90,6 @@ pub(super) fn load(
 }
 
 impl Loader<'_> {
-    /// Keeps what a filter names. Each glob must match, or a typo would shrink the run unseen.
-    fn select<T>(
-        &mut self,
-        noun: &str,
-        mut all: Vec<T>,
-        name: fn(&T) -> &String,
-        globs: &[Glob],
-    ) -> Vec<T> {
-        for glob in globs.iter().filter(|glob| !all.iter().any(|item| glob.matches(name(item)))) {
-            let help = suggest(glob.as_str(), all.iter().map(|item| name(item).as_str()));
-            self.reader.error(None, format!("`--{noun} {glob}` selects no {noun}"), help);
-        }
-        all.retain(|item| globs.is_empty() || globs.iter().any(|glob| glob.matches(name(item))));
-        all
-    }
-
     /// Names appear in trial names, terminals and file names.
     pub(super) fn check_name(&mut self, name: &Located<String>) {
         if name.trim().is_empty() || name.contains(char::is_control) || name.len() > 200 {
@@ -132,7 +112,7 @@ impl Loader<'_> {
             Ok(real) => return Some(real),
             Err(error) => error,
         };
-        if self.purpose != Purpose::Grade {
+        if self.purpose != Purpose::Grade && !self.reader.is_full() {
             let folder =
                 path.parent().filter(|folder| folder != &Path::new("")).unwrap_or(Path::new("."));
             let neighbours = folder.read_dir().into_iter().flatten().flatten();

@@ -2,32 +2,42 @@
 
 mod arm;
 mod case;
+mod case_file;
 mod file;
+mod format;
 mod gate;
+mod hidden;
+mod hook;
 mod load;
+mod matrix;
 mod program;
+mod select;
 mod server;
 mod skill;
 mod trigger;
 mod variables;
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
-use vetrun_engine::{Gate, Store};
+use vetrun_engine::{Gate, Secrets, Store};
 use vetrun_input::{Glob, Located, Problems};
 
 use crate::AgentName;
 use crate::judge::JudgeFile;
 use crate::prices::Prices;
+use crate::rehearse::Play;
 pub(crate) use arm::{Arm, Model};
-pub(crate) use case::Case;
+pub(crate) use case::{Case, Fixture};
+pub(crate) use hidden::Hidden;
+pub(crate) use hook::Hook;
 pub(crate) use server::{Server, Transport};
-pub(crate) use skill::{Skill, front_matter};
+pub(crate) use skill::{MANIFEST, Skill, field, front_matter};
 pub(crate) use variables::Variables;
 
 /// The name under which a suite is found in a folder.
-const FILE_NAMES: [&str; 2] = ["vetrun.yaml", "vetrun.yml"];
+pub(crate) const FILE_NAMES: [&str; 2] = ["vetrun.yaml", "vetrun.yml"];
 
 pub struct Suite {
     pub(crate) path: PathBuf,
@@ -40,6 +50,10 @@ pub struct Suite {
     pub(crate) judge: Option<Located<JudgeFile>>,
     pub(crate) prices: Prices,
     pub(crate) hidden: Hidden,
+    /// Gathered when they are first needed.
+    pub(crate) secrets: OnceLock<Secrets>,
+    /// Set in a rehearsal.
+    pub(crate) play: Option<Play>,
 }
 
 /// What the command line changes in a suite.
@@ -48,9 +62,11 @@ pub struct Suite {
 pub struct Request {
     pub trials: Option<u32>,
     pub cases: Vec<Glob>,
+    pub tags: Vec<Glob>,
     pub arms: Vec<Glob>,
     pub agent: Option<AgentName>,
     pub model: Option<String>,
+    pub without_skills: bool,
 }
 
 impl Request {
@@ -60,9 +76,11 @@ impl Request {
         Self {
             trials: self.trials.or(earlier.trials),
             cases: or(self.cases, earlier.cases),
+            tags: or(self.tags, earlier.tags),
             arms: or(self.arms, earlier.arms),
             agent: self.agent.or(earlier.agent),
             model: self.model.or(earlier.model),
+            without_skills: self.without_skills || earlier.without_skills,
         }
     }
 }
@@ -85,7 +103,12 @@ impl Suite {
             named => named.unwrap_or(Path::new("")),
         };
         let [usual, other] = FILE_NAMES.map(|name| folder.join(name));
-        if !usual.exists() && other.exists() { other } else { usual }
+        let of_skill = folder.join(format::SKILL_CREATOR_FILE);
+        let of_evals = folder.join(of_skill.file_name().unwrap_or_default());
+        [usual.clone(), other, of_skill, of_evals]
+            .into_iter()
+            .find(|it| it.exists())
+            .unwrap_or(usual)
     }
 
     /// The suite with its warnings, or all that is wrong with it.
@@ -98,9 +121,14 @@ impl Suite {
         load::load(path, request, store, purpose)
     }
 
+    pub fn gate(&self) -> &Gate {
+        &self.gate
+    }
+
     /// The numbers of cases, arms and trials.
     pub fn size(&self) -> (usize, usize, u64) {
-        let trials = self.cells().map(|(_, arm)| u64::from(self.arms[arm].trials)).sum();
+        let of_cell = |(case, arm): (usize, usize)| self.cases[case].trials_on(&self.arms[arm]);
+        let trials = self.cells().map(of_cell).map(u64::from).sum();
         (self.cases.len(), self.arms.len(), trials)
     }
 
@@ -109,39 +137,6 @@ impl Suite {
         let pairs =
             (0..self.cases.len()).flat_map(|case| (0..self.arms.len()).map(move |arm| (case, arm)));
         pairs.filter(|(case, arm)| self.cases[*case].runs_on(&self.arms[*arm]))
-    }
-}
-
-/// The answer key: the canonical paths that no agent may see.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Hidden(pub(crate) Vec<PathBuf>);
-
-impl Hidden {
-    /// `path` need not exist yet.
-    fn add(&mut self, path: &Path) {
-        let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-        let real = |existing: &Path| {
-            Some(existing.canonicalize().ok()?.join(absolute.strip_prefix(existing).ok()?))
-        };
-        self.0.extend(absolute.ancestors().find_map(real).map(|real| real.components().collect()));
-    }
-
-    /// What allowing the canonical path `allowed` would expose.
-    fn exposed_by(&self, allowed: &Path) -> Option<&Path> {
-        self.0
-            .iter()
-            .map(PathBuf::as_path)
-            .find(|secret| secret.starts_with(allowed) || allowed.starts_with(secret))
-    }
-
-    /// Whether a canonical path stays out of an agent's copy, with all below it. Other suites and
-    /// their stores do too. A fixture named from inside a skill's `evals` is meant to be seen.
-    pub(crate) fn leaves_out(&self, path: &Path) -> bool {
-        let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-        FILE_NAMES.contains(&name)
-            || name == Store::DEFAULT
-            || (name == skill::EVALS && path.with_file_name(skill::MANIFEST).exists())
-            || self.0.iter().any(|secret| path == secret)
     }
 }
 

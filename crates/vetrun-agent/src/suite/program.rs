@@ -11,6 +11,11 @@ use super::{Arm, Case, Purpose};
 use crate::AgentName;
 
 impl AgentName {
+    /// The vendors' agents that are on the PATH. None is started.
+    pub(crate) fn installed() -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().filter(|agent| *agent != Self::Builtin && agent.find().is_some())
+    }
+
     /// Where it is installed, if it is.
     pub(crate) fn find(self) -> Option<PathBuf> {
         match self {
@@ -84,8 +89,10 @@ impl Loader<'_> {
             let undeniable = arm.deny.iter().find(|kind| !can.deniable.contains(kind));
             let unmet = [
                 (!can.tools && !arm.servers.is_empty()).then(|| "use MCP servers".to_owned()),
-                (!can.tools && arm.max_turns.is_some())
-                    .then(|| "be held to `max_turns`".to_owned()),
+                (!can.tools
+                    && (arm.max_turns.is_some()
+                        || cases.iter().any(|case| case.max_turns.is_some())))
+                .then(|| "be held to `max_turns`".to_owned()),
                 (!can.tools && cases.iter().any(|case| !case.follow_ups.is_empty()))
                     .then(|| "take follow-ups".to_owned()),
                 (!can.plugins && !arm.plugins.is_empty()).then(|| "load plugins".to_owned()),

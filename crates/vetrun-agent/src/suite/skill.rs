@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use vetrun_input::Located;
 
 use super::Purpose;
+use super::format::Draft;
 use super::load::Loader;
 
-pub(super) const MANIFEST: &str = "SKILL.md";
+pub(crate) const MANIFEST: &str = "SKILL.md";
 /// By convention this holds the skill's own tests, with their answers.
 pub(super) const EVALS: &str = "evals";
 
@@ -29,16 +30,28 @@ pub(crate) fn front_matter(text: &str) -> Vec<&str> {
     }
 }
 
-fn field<'a>(front_matter: &[&'a str], key: &str) -> Option<&'a str> {
+pub(crate) fn field<'a>(front_matter: &[&'a str], key: &str) -> Option<&'a str> {
     let value = front_matter.iter().find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?;
     Some(value.split(" #").next()?.trim().trim_matches(['"', '\'']))
         .filter(|value| !value.is_empty())
 }
 
 impl Loader<'_> {
-    pub(super) fn load_skill(&mut self, written: &Located<String>) {
-        let skill = self.read_skill(written);
-        self.skills.insert(written.span, skill);
+    /// Those of the suite, of its arms and of its cases.
+    pub(super) fn load_skills(&mut self, Draft { file, cases }: &Draft) {
+        let of_arms = file.arms.iter().flatten().map(|(_, arm)| &arm.skills).chain([&file.skills]);
+        let of_cases = cases.iter().filter_map(|case| case.skills.as_deref());
+        for written in of_arms.flatten().chain(of_cases).flatten() {
+            self.load_skill(written);
+        }
+    }
+
+    pub(super) fn load_skill(&mut self, written: &Located<String>) -> Option<&Skill> {
+        if !self.skills.contains_key(&written.span) {
+            let skill = self.read_skill(written);
+            self.skills.insert(written.span, skill);
+        }
+        self.skills.get(&written.span)?.as_ref()
     }
 
     fn read_skill(&mut self, written: &Located<String>) -> Option<Skill> {

@@ -2,9 +2,9 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use vetrun_input::{Located, Shorthand};
+use vetrun_input::{Located, OneOrMore, Shorthand};
 
-use super::file::{CaseFile, Prompt};
+use super::case_file::{CaseFile, Implied, Prompt};
 use crate::check::Check;
 use crate::script::Step;
 
@@ -18,8 +18,9 @@ pub(super) struct TriggerFile {
     /// Prompts that should not.
     #[serde(default)]
     should_not: Vec<Located<Shorthand<Prompt>>>,
-    /// A folder whose contents are copied into the workspace, or one file.
-    files: Option<Located<String>>,
+    /// Folders whose contents are copied into the workspace, and single files.
+    #[serde(default)]
+    files: OneOrMore<Located<String>>,
 }
 
 /// What a case that came from `triggers` is about.
@@ -53,8 +54,12 @@ impl TriggerFile {
                     files: self.files.clone(),
                     checks: vec![Located { value: check, span }],
                     script: Some(asked.script.unwrap_or(right.into_iter().collect())),
-                    follow_ups: Vec::new(),
-                    trigger: Some(Trigger { skill: skill.value.clone(), should }),
+                    may_do_nothing: !should,
+                    implied: Implied {
+                        trigger: Some(Trigger { skill: skill.value.clone(), should }),
+                        ..Implied::default()
+                    },
+                    ..CaseFile::default()
                 };
                 Located { value, span }
             };

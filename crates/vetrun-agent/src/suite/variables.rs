@@ -8,7 +8,7 @@ use vetrun_input::Located;
 use super::Purpose;
 use super::load::Loader;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Variables {
     /// From `env` and `pass_env`. They are part of a trial's identity.
     pub(crate) plain: BTreeMap<String, String>,

@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 
 use super::tree::{Content, Entry, Node};
-use crate::{Located, Span};
+use crate::{Located, Row, Span, template};
 
 /// A file that has been parsed, or a part of one. [`Reader::decode`](crate::Reader::decode) gives
 /// it a type.
@@ -24,6 +24,13 @@ impl Unread {
     /// Whether it can mean something else for each row of a data set.
     pub fn varies(&self) -> bool {
         self.0.varies
+    }
+
+    pub fn names_a_column_of(&self, row: &Row) -> bool {
+        self.texts()
+            .into_iter()
+            .flat_map(template::placeholders)
+            .any(|name| row.cell(name).is_some())
     }
 
     /// A scalar as it is written.

@@ -17,6 +17,9 @@ pub(crate) struct SuiteArgs {
     /// Only these cases; can be repeated
     #[arg(long, value_name = "GLOB")]
     case: Vec<Glob>,
+    /// Only the cases with such a tag; can be repeated
+    #[arg(long, value_name = "GLOB")]
+    tag: Vec<Glob>,
     /// Only these arms; can be repeated
     #[arg(long, value_name = "GLOB")]
     arm: Vec<Glob>,
@@ -26,6 +29,9 @@ pub(crate) struct SuiteArgs {
     /// The model for every arm; `scripted` plays each case's script for free
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
+    /// Add a baseline arm that has no skills
+    #[arg(long)]
+    without_skills: bool,
 }
 
 fn agent_name() -> impl TypedValueParser<Value = AgentName> {
@@ -39,13 +45,15 @@ fn agent_name() -> impl TypedValueParser<Value = AgentName> {
 
 impl SuiteArgs {
     pub(crate) fn request(&self) -> Request {
-        let Self { trials, case, arm, agent, model, .. } = self;
+        let Self { trials, case, tag, arm, agent, model, without_skills, .. } = self;
         Request {
             trials: *trials,
             cases: case.clone(),
+            tags: tag.clone(),
             arms: arm.clone(),
             agent: *agent,
             model: model.clone(),
+            without_skills: *without_skills,
         }
     }
 }

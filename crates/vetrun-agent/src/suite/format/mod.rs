@@ -1,0 +1,55 @@
+//! Recognises a file's format, and reads it into the types of our own.
+//!
+//! Another tool's format is a module with two functions: `recognises`, and one that builds a
+//! [`Draft`]. All that follows is the same for every format.
+
+mod native;
+mod siblings;
+mod skill_creator;
+
+use std::path::Path;
+
+use vetrun_input::{Located, Unread};
+
+use super::case_file::CaseFile;
+use super::file::SuiteFile;
+use super::load::Loader;
+pub(super) use skill_creator::FILE as SKILL_CREATOR_FILE;
+
+/// A suite in our own terms, with every case written out. Nothing about it has been judged yet.
+pub(super) struct Draft {
+    pub(super) file: Located<SuiteFile>,
+    pub(super) cases: Located<Vec<Located<CaseFile>>>,
+}
+
+impl Loader<'_> {
+    /// Reads a suite, and hides every file that it is made of.
+    pub(super) fn draft(&mut self, path: &Path) -> Option<Draft> {
+        self.hidden.add(path);
+        let root = self.reader.parse(path, None)?;
+        let mut draft = if let Some(stimuli) = key(&root, "stimuli") {
+            let help = "write each of its `stimuli` as one of the `cases` of a vetrun suite";
+            self.reader.error(
+                stimuli.span,
+                "this is a Vally suite, which vetrun does not run yet",
+                help,
+            );
+            return None;
+        } else if skill_creator::recognises(&root) {
+            self.skill_creator_draft(path, &root)?
+        } else {
+            self.native_draft(path, &root)?
+        };
+        for case in &mut draft.cases.value {
+            case.value.checks.iter_mut().for_each(|check| self.resolve_check(check));
+        }
+        Some(draft)
+    }
+
+    fn resolve_check(&mut self, _: &mut Located<crate::check::Check>) {}
+}
+
+/// The key itself, for its place.
+fn key(mapping: &Unread, name: &str) -> Option<Located<String>> {
+    mapping.keys().find(|key| key.value == name)
+}
