@@ -4,12 +4,17 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use vetrun_engine::{CheckResult, Error, Fault, Measurements, Order, Outcome, Trial, Verdict};
+use vetrun_engine::{
+    CheckResult, Error, Fault, Measurements, Order, Outcome, Shard, Trial, Verdict,
+};
 use vetrun_process::Enforced;
 
 use crate::Report;
 use crate::figures::Figures;
 use crate::labels::Recognition;
+use crate::lifts::LiftEntry;
+use crate::reliability::Reliability;
+use crate::spending::Spending;
 
 const SCHEMA_VERSION: u32 = 1;
 
@@ -20,15 +25,21 @@ pub struct RunDocument {
     schema_version: u32,
     /// The run's id.
     run: String,
+    /// Null for a shard.
     verdict: Option<Verdict>,
     /// The grounds of the verdict, for people.
     reason: String,
+    /// About how many more trials would settle an inconclusive run. Absent if that cannot be told.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    more_trials: Option<u64>,
     /// Whether the scripted model stood in for a real one.
     scripted: bool,
     /// Every attempt that was started.
     attempts: u64,
     #[serde(flatten)]
     figures: Figures,
+    #[serde(flatten)]
+    spending: Spending,
     kind: String,
     suite: String,
     /// The path of the run file.
@@ -45,6 +56,9 @@ pub struct RunDocument {
     #[serde(skip_serializing_if = "Option::is_none")]
     stopped_by: Option<Fault>,
     arms: Vec<ArmEntry>,
+    /// Of each arm over each baseline, and of the arms that the gate compares.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    lifts: Vec<LiftEntry>,
     /// Each case on each arm.
     cells: Vec<CellEntry>,
     /// For each skill with `triggers`, on each arm.
@@ -64,6 +78,10 @@ struct ArmEntry {
     list_price: bool,
     #[serde(flatten)]
     figures: Figures,
+    #[serde(flatten)]
+    reliability: Reliability,
+    /// The kind's own counts, such as tokens, over the attempts that reported them.
+    counts: BTreeMap<String, u64>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -84,20 +102,28 @@ impl RunDocument {
             baseline: arm.baseline,
             list_price: arm.list_price,
             figures: report.of_arm(index),
+            reliability: Reliability::of(report, index),
+            counts: standing.counts[index].clone(),
         });
-        let cells = plan.cells.iter().enumerate().map(|(index, cell)| CellEntry {
-            case: plan.cases[cell.case].id.clone(),
-            arm: plan.arms[cell.arm].name.clone(),
-            figures: report.of_cell(index),
-        });
+        let cells = plan.cells.iter().enumerate();
+        let cells =
+            cells.filter(|(index, _)| !standing.of_cell(*index).is_empty()).map(|(index, cell)| {
+                CellEntry {
+                    case: plan.cases[cell.case].id.clone(),
+                    arm: plan.arms[cell.arm].name.clone(),
+                    figures: report.of_cell(index),
+                }
+            });
         Ok(Self {
             schema_version: SCHEMA_VERSION,
             run: run.id.clone(),
-            verdict: Some(ruling.verdict),
+            verdict: report.verdict(),
             reason: ruling.reason.clone(),
+            more_trials: ruling.more_trials,
             scripted: plan.scripted,
             attempts: standing.attempts,
-            figures: Figures::of(standing.trials()),
+            figures: report.of_run(),
+            spending: Spending::of(standing),
             kind: plan.kind.clone(),
             suite: plan.suite.to_string(),
             file: run.path.to_string_lossy().into_owned(),
@@ -107,6 +133,7 @@ impl RunDocument {
             errors: standing.faults.clone(),
             stopped_by: standing.stopped_by.clone(),
             arms: arms.collect(),
+            lifts: LiftEntry::all(report),
             cells: cells.collect(),
             triggers: Recognition::all(report)?,
             trial: trial.map(|trial| TrialRecord::new(report, trial)).transpose()?,
@@ -130,10 +157,18 @@ pub struct TrialRecord {
     identity: String,
     scripted: bool,
     outcome: Outcome,
+    /// False past a stopping point, where a trial is kept and has no part in any rate.
+    counted: bool,
     attempts: u32,
-    /// Over all its attempts that reported a cost.
+    /// The run that made its attempt, if it is reused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reused_from: Option<String>,
+    /// What this run paid, over all its attempts and judges that reported a cost.
     #[serde(skip_serializing_if = "Option::is_none")]
     cost_usd: Option<f64>,
+    /// The judges' part of that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    judging_cost_usd: Option<f64>,
     /// This and the fields below are of the attempt that gave the outcome.
     #[serde(skip_serializing_if = "Option::is_none")]
     measurements: Option<Measurements>,
@@ -161,8 +196,11 @@ impl TrialRecord {
             identity: plan.identity(trial).to_string(),
             scripted: plan.scripted,
             outcome: standing.outcome,
+            counted: report.ruling.counts(trial),
             attempts: standing.attempts,
+            reused_from: standing.origin.as_ref().map(|origin| origin.run.clone()),
             cost_usd: standing.cost_usd,
+            judging_cost_usd: standing.judging_cost_usd,
             enforced: grounds.record.as_ref().and_then(|record| record.enforced),
             measurements: grounds.record.map(|record| record.measurements),
             checks: grounds.checks,
@@ -182,6 +220,8 @@ pub struct RunListing {
     pub(crate) created: String,
     pub(crate) suite: String,
     pub(crate) verdict: Option<Verdict>,
+    #[serde(skip)]
+    pub(crate) shard: Option<Shard>,
     pub(crate) scripted: bool,
     pub(crate) running: bool,
     #[serde(flatten)]
@@ -190,15 +230,17 @@ pub struct RunListing {
 }
 
 impl RunListing {
-    pub fn new(Report { run, standing, ruling }: &Report) -> Self {
+    pub fn new(report: &Report) -> Self {
+        let run = &report.run;
         Self {
             run: run.id.clone(),
             created: run.created.to_string(),
             suite: run.plan.suite.to_string(),
-            verdict: Some(ruling.verdict),
+            verdict: report.verdict(),
+            shard: report.standing.shard,
             scripted: run.plan.scripted,
             running: run.is_live,
-            figures: Figures::of(standing.trials()),
+            figures: report.of_run(),
             bytes: run.path.metadata().ok().map(|file| file.len()),
         }
     }

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 use vetrun_engine::{Ending, Error, Outcome};
-use vetrun_stats::wilson;
 
 use crate::Report;
+use crate::figures::Share;
 
 /// How well one arm told when a skill was wanted. Missing trials are not counted.
 #[derive(Serialize, JsonSchema)]
@@ -28,28 +28,11 @@ pub(crate) struct Recognition {
     pub(crate) recall: Option<Share>,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub(crate) struct Share {
-    pub(crate) rate: f64,
-    /// Wilson's 95% interval.
-    pub(crate) interval: [f64; 2],
-}
-
-impl Share {
-    fn of(part: u64, rest: u64) -> Option<Self> {
-        let (whole, interval) = (part + rest, wilson(part, part + rest));
-        (whole > 0).then(|| Self {
-            rate: part as f64 / whole as f64,
-            interval: [interval.low, interval.high],
-        })
-    }
-}
-
 impl Recognition {
     pub(crate) fn all(report: &Report) -> Result<Vec<Self>, Error> {
         let plan = &report.run.plan;
         let mut counts = BTreeMap::<_, [u64; 3]>::new();
-        for trial in report.standing.trials() {
+        for trial in report.standing.trials().iter().filter(|it| report.ruling.counts(it.trial)) {
             let Some(label) = &plan.case(trial.trial).label else { continue };
             let [hits, missed, false_alarms] =
                 counts.entry((&label.class, plan.cells[trial.trial.cell].arm)).or_default();
@@ -68,6 +51,12 @@ impl Recognition {
                 _ => {}
             }
         }
+        let share = |part: u64, rest: u64| {
+            (part + rest > 0).then(|| Share {
+                rate: Some(part as f64 / (part + rest) as f64),
+                interval: report.interval(part, part, part + rest),
+            })
+        };
         let recognition =
             |((skill, arm), [hits, missed, false_alarms]): ((&String, usize), [u64; 3])| Self {
                 skill: skill.clone(),
@@ -75,8 +64,8 @@ impl Recognition {
                 hits,
                 missed,
                 false_alarms,
-                precision: Share::of(hits, false_alarms),
-                recall: Share::of(hits, missed),
+                precision: share(hits, false_alarms),
+                recall: share(hits, missed),
             };
         Ok(counts.into_iter().map(recognition).collect())
     }

@@ -7,6 +7,8 @@ pub mod export;
 mod figures;
 pub mod forecast;
 mod labels;
+mod lifts;
+mod reliability;
 mod report;
 mod spending;
 pub mod terminal;

@@ -5,8 +5,8 @@ use std::path::Path;
 use vetrun_agent::evidence;
 use vetrun_agent::trajectory::Trajectory;
 use vetrun_engine::{
-    Answer, AttemptRecord, CheckResult, Ending, Error, Fault, Gate, Outcome, Ruling, RunFile,
-    Standing, Trial, TrialStanding,
+    Answer, AttemptRecord, Bearing, CheckResult, Ending, Error, Fault, Gate, Outcome, Ruling,
+    RunFile, Standing, Trial, TrialStanding, Verdict,
 };
 
 use crate::figures::Figures;
@@ -31,7 +31,25 @@ impl Report {
     pub fn open(path: &Path) -> Result<Self, Error> {
         let run = RunFile::open(path)?;
         let standing = Standing::read(&run)?;
-        Ok(Self { ruling: standing.ruling(&run), standing, run })
+        let ruling = match standing.shard {
+            None => standing.ruling(&run),
+            Some(shard) => {
+                let state = if standing.is_finished() { "finished" } else { "not finished" };
+                let reason = format!("shard {shard} is {state}; a verdict needs all shards");
+                Ruling::withheld(&run.plan, reason)
+            }
+        };
+        Ok(Self { run, standing, ruling })
+    }
+
+    /// A shard has none.
+    pub fn verdict(&self) -> Option<Verdict> {
+        self.standing.shard.is_none().then_some(self.ruling.verdict)
+    }
+
+    /// Whether it passed, or is a shard that has done its part.
+    pub fn is_success(&self) -> bool {
+        self.verdict().map_or(self.standing.is_finished(), |verdict| verdict == Verdict::Pass)
     }
 
     /// The trial of this name. A case, or a case on an arm, means its first that did not pass.
@@ -58,19 +76,33 @@ impl Report {
     }
 
     pub(crate) fn of_cell(&self, cell: usize) -> Figures {
-        Figures::of(self.standing.of_cell(cell))
+        Figures::of(self, self.standing.of_cell(cell))
+    }
+
+    pub(crate) fn counted_of_cell(&self, cell: usize) -> impl Iterator<Item = &TrialStanding> {
+        self.standing.of_cell(cell).iter().filter(|trial| self.ruling.counts(trial.trial))
+    }
+
+    pub(crate) fn of_run(&self) -> Figures {
+        Figures::of(self, self.standing.trials())
+    }
+
+    /// Whether the verdict came at a stopping point, so that no trial is left to make up.
+    pub fn has_stopped_at_verdict(&self) -> bool {
+        self.run.rubric.can_stop() && self.ruling.verdict != Verdict::Inconclusive
     }
 
     pub(crate) fn of_arm(&self, arm: usize) -> Figures {
         let cells = self.run.plan.cells.iter().enumerate().filter(|(_, cell)| cell.arm == arm);
-        Figures::of(cells.flat_map(|(cell, _)| self.standing.of_cell(cell)))
+        Figures::of(self, cells.flat_map(|(cell, _)| self.standing.of_cell(cell)))
     }
 
     /// Why nothing in the run speaks for its subject, if that is so. An outage or a typo can make
     /// a run as inconclusive as a small budget does, and only the budget may be let through.
     pub fn lack_of_evidence(&self) -> Option<String> {
         let (plan, gate) = (&self.run.plan, &self.run.rubric.gate);
-        let tallies = plan.arms.iter().enumerate().map(|(at, arm)| (arm, self.of_arm(at).trials));
+        let tallies =
+            plan.arms.iter().enumerate().map(|(at, arm)| (arm, self.of_arm(at).counted()));
         let mut is_gated = *gate == Gate::MeasureOnly;
         for (arm, tally) in tallies {
             let is_needed =
@@ -90,6 +122,24 @@ impl Report {
         let states = [(self.run.plan.scripted, "scripted"), (self.run.is_live, "still running")];
         let states = states.into_iter().filter_map(|(holds, caveat)| holds.then_some(caveat));
         states.chain(self.standing.enforced.gaps()).collect()
+    }
+
+    /// How many of a scripted run's checks were not asked, each counted once for its case.
+    pub(crate) fn unrehearsed_checks(&self) -> Result<u64, Error> {
+        let plan = &self.run.plan;
+        if !plan.scripted {
+            return Ok(0);
+        }
+        let mut by_case = vec![0; plan.cases.len()];
+        for (index, cell) in plan.cells.iter().enumerate() {
+            let mut trials = self.standing.of_cell(index).iter();
+            let graded = trials.find(|it| it.decisive.is_some() && !it.needs_attempt());
+            let checks =
+                graded.map(|trial| self.grounds(trial)).transpose()?.unwrap_or_default().checks;
+            let unasked = checks.iter().filter(|check| check.bearing == Bearing::NotRehearsed);
+            by_case[cell.case] = by_case[cell.case].max(unasked.count() as u64);
+        }
+        Ok(by_case.into_iter().sum())
     }
 
     pub(crate) fn grounds(&self, trial: &TrialStanding) -> Result<Grounds, Error> {

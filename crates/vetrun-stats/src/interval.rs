@@ -35,7 +35,8 @@ pub fn wilson(passed: u64, trials: u64) -> Interval {
     wilson_at(passed as f64 / trials as f64, trials as f64)
 }
 
-pub(crate) fn wilson_at(rate: f64, size: f64) -> Interval {
+/// For an effective `size` above 0, which need not be whole.
+pub fn wilson_at(rate: f64, size: f64) -> Interval {
     let z2 = Z_95 * Z_95;
     let centre = (rate * size + z2 / 2.0) / (size + z2);
     let reach = Z_95 * (size * rate * (1.0 - rate) + z2 / 4.0).sqrt() / (size + z2);
@@ -69,7 +70,8 @@ pub fn robbins(passed: u64, trials: u64) -> Interval {
     robbins_at(passed as f64 / trials as f64, trials as f64)
 }
 
-pub(crate) fn robbins_at(rate: f64, size: f64) -> Interval {
+/// For an effective `size` above 0, which need not be whole.
+pub fn robbins_at(rate: f64, size: f64) -> Interval {
     let against = log_evidence(rate * size, (1.0 - rate).max(0.0) * size);
     Interval::around(rate, |side| boundary(rate, side, |truth| against(truth) < -MISS.ln()))
 }

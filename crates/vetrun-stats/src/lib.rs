@@ -12,6 +12,8 @@ mod wald;
 pub use betting::Pairs;
 pub use clustered::Clustered;
 pub use gsprt::pentanomial_log_ratio;
-pub use interval::{Interval, clopper_pearson, robbins, robbins_excludes, wilson};
+pub use interval::{
+    Interval, clopper_pearson, robbins, robbins_at, robbins_excludes, wilson, wilson_at,
+};
 pub use repeated::{pass_all_k, pass_at_k};
 pub use wald::{Bounds, Wald};

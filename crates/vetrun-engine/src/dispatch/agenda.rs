@@ -2,10 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{
-    AttemptId, Course, Fault, Outcome, Outcomes, Plan, Remedy, Rubric, Standing, Trial,
-    TrialStanding,
-};
+use crate::{AttemptId, Course, Fault, Outcome, Outcomes, Plan, Remedy, Rubric, Standing, Trial};
 
 const FIRST_BACKOFF: Duration = Duration::from_secs(1);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
@@ -38,20 +35,17 @@ enum Source<'a> {
     Gated(Box<Course<'a>>),
 }
 
-fn needs_attempt(trial: &TrialStanding) -> bool {
-    matches!(trial.outcome, Outcome::Skipped | Outcome::Errored)
-}
-
 impl<'a> Agenda<'a> {
     pub(super) fn attempts(plan: &'a Plan, rubric: &'a Rubric, before: &'a Standing) -> Self {
-        let size = before.trials().iter().filter(|trial| needs_attempt(trial)).count() as u64;
-        if !rubric.can_stop() {
-            let trials = plan.trials().filter(|trial| needs_attempt(before.of(*trial)));
+        let size = before.trials().iter().filter(|trial| trial.needs_attempt()).count() as u64;
+        // A shard does not know the other shards' outcomes, and so never stops at a verdict.
+        if !rubric.can_stop() || before.shard.is_some() {
+            let trials = plan.trials().filter(|trial| before.of(*trial).needs_attempt());
             let tasks = Box::new(trials.map(|trial| Task::Attempt { trial, retry: 0 }));
             return Self { size, source: Source::Fixed(tasks), plan: Some(plan) };
         }
         let earlier =
-            |trial| Some(before.of(trial)).filter(|trial| !needs_attempt(trial)).map(Into::into);
+            |trial| Some(before.of(trial)).filter(|trial| !trial.needs_attempt()).map(Into::into);
         let course = Course::new(plan, rubric, earlier);
         let size = if course.is_over() { 0 } else { size };
         Self { size, source: Source::Gated(Box::new(course)), plan: Some(plan) }

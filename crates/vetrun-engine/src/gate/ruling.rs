@@ -46,6 +46,17 @@ impl Ruling {
         Self { verdict: referee.verdict(), reason, counted, more_trials, counted_by_cell }
     }
 
+    /// For a part of a plan, where no gate is asked and every trial counts.
+    pub fn withheld(plan: &Plan, reason: String) -> Self {
+        Self {
+            verdict: Verdict::Inconclusive,
+            reason,
+            counted: plan.trial_count(),
+            more_trials: None,
+            counted_by_cell: plan.cells.iter().map(|cell| cell.trials.into()).collect(),
+        }
+    }
+
     /// Whether a trial came before its stopping point.
     pub fn counts(&self, trial: Trial) -> bool {
         u64::from(trial.repetition) <= self.counted_by_cell[trial.cell]

@@ -20,7 +20,22 @@ pub fn junit(report: &Report, out: &mut dyn Write) -> Result<Warnings, Error> {
         case.time = trial.seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
         suites[run.plan.cells[trial.trial.cell].arm].add_test_case(case);
     }
-    let (verdict, scripted) = (ruling.verdict.to_string(), run.plan.scripted.to_string());
+    // A gate can miss with no failed trial, and readers of JUnit look only at test cases.
+    let is_red = suites.iter().any(|suite| suite.failures + suite.errors > 0);
+    if !report.is_success() && !is_red {
+        let is_fail = ruling.verdict == Verdict::Fail;
+        let mut status = TestCaseStatus::non_success(if is_fail {
+            NonSuccessKind::Failure
+        } else {
+            NonSuccessKind::Error
+        });
+        status.set_type(ruling.verdict.to_string()).set_message(&*ruling.reason);
+        let mut gate = TestSuite::new(format!("gate{label}"));
+        gate.add_test_case(TestCase::new("verdict", status));
+        suites.push(gate);
+    }
+    let verdict = report.verdict().map_or("none".to_owned(), |verdict| verdict.to_string());
+    let scripted = run.plan.scripted.to_string();
     for suite in &mut suites {
         suite.add_properties([
             ("run", &*run.id),
@@ -37,6 +52,11 @@ pub fn junit(report: &Report, out: &mut dyn Write) -> Result<Warnings, Error> {
 
 fn status(report: &Report, trial: &TrialStanding) -> Result<TestCaseStatus, Error> {
     let is_gated = report.run.rubric.gate.holds_to_account(report.run.plan.arm(trial.trial));
+    if !report.ruling.counts(trial.trial) {
+        let mut status = TestCaseStatus::skipped();
+        status.set_message("past the stopping point, and not counted");
+        return Ok(status);
+    }
     let mut status = match trial.outcome {
         Outcome::Passed => return Ok(TestCaseStatus::success()),
         Outcome::Failed if is_gated => TestCaseStatus::non_success(NonSuccessKind::Failure),

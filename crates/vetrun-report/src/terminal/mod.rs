@@ -1,5 +1,6 @@
 //! Reports for people. They hold colour codes, which the caller's stream strips where it must.
 
+mod arms;
 mod doctor;
 mod progress;
 pub mod rehearsal;

@@ -3,13 +3,17 @@
 use std::io::{self, Write};
 
 use anstyle::Style;
-use vetrun_engine::{Outcome, Tally};
+use vetrun_engine::{Fault, Outcome, Tally};
 
+use super::arms::{share, write_arms};
 use super::style::{self, BOLD, DIM, counted, dollars, inert, paint, percent, seconds};
 use super::table::write_table;
 use super::trouble::write_trouble;
-use crate::figures::Figures;
-use crate::labels::{Recognition, Share};
+use crate::drift::write_drift;
+use crate::figures::{Figures, Share};
+use crate::labels::Recognition;
+use crate::reliability::Reliability;
+use crate::spending::Spending;
 use crate::{Error, Report, RunListing};
 
 /// A longer table shows only the rows that need a look.
@@ -29,43 +33,62 @@ pub fn write_run(out: &mut dyn Write, report: &Report) -> Result<(), Error> {
         writeln!(out, "  {}{role}", inert(&format!("{name}{}", arm.summary)))?;
     }
     writeln!(out)?;
-    write_figures(out, report)?;
+    let arms = Vec::from_iter((0..plan.arms.len()).map(|arm| Reliability::of(report, arm)));
+    write_figures(out, report, &arms)?;
+    write_arms(out, report, &arms)?;
     write_triggers(out, report)?;
     write_trouble(out, report)?;
+    write_drift(out, report)?;
     writeln!(out)?;
     write_totals(out, report)?;
-    let caveats = report.caveats();
+    let unasked = report.unrehearsed_checks()?;
+    let unasked =
+        (unasked > 0).then(|| format!("{} not rehearsed", counted(unasked, "judge check")));
+    let caveats = Vec::from_iter(report.caveats().into_iter().chain(unasked.as_deref()));
     let caveats =
         if caveats.is_empty() { String::new() } else { format!(" ({})", caveats.join(", ")) };
-    let verdict = paint(style::of_verdict(report.ruling.verdict), report.ruling.verdict);
-    Ok(writeln!(out, "{verdict}: {}{caveats}", inert(&report.ruling.reason))?)
+    let verdict = report.verdict().map(|verdict| paint(style::of_verdict(verdict), verdict) + ": ");
+    Ok(writeln!(out, "{}{}{caveats}", verdict.unwrap_or_default(), inert(&report.ruling.reason))?)
 }
 
-fn write_figures(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+fn write_figures(out: &mut dyn Write, report: &Report, arms: &[Reliability]) -> io::Result<()> {
     let plan = &report.run.plan;
-    let row = |style: Style, case: &str, arm: usize, figures: &Figures| {
+    let row = |style: Style, case: &str, arm: usize, columns: [String; 5]| {
         let arm = (plan.arms.len() > 1).then(|| plan.arms[arm].name.clone());
-        (style, [case.to_owned()].into_iter().chain(arm).chain(columns(figures)).collect())
+        (style, [case.to_owned()].into_iter().chain(arm).chain(columns).collect())
     };
-    let cells = plan.cells.iter().enumerate().map(|(index, cell)| (cell, report.of_cell(index)));
-    let needs_a_look = |figures: &Figures| figures.trials.passed < figures.trials.planned;
-    let shown = cells
-        .filter(|(_, figures)| plan.cells.len() <= MAX_ROWS || needs_a_look(figures))
-        .take(MAX_ROWS);
+    let cells = plan.cells.iter().enumerate();
+    let cells = cells.filter(|(index, _)| !report.standing.of_cell(*index).is_empty());
+    let size = cells.clone().count();
+    let cells = cells.map(|(index, cell)| (cell, report.of_cell(index)));
+    let needs_a_look = |figures: &Figures| figures.counted().passed < figures.counted().planned;
+    let shown =
+        cells.filter(|(_, figures)| size <= MAX_ROWS || needs_a_look(figures)).take(MAX_ROWS);
     let mut rows: Vec<_> = shown
         .map(|(cell, figures)| {
-            let worst = if figures.trials.failed > 0 { Outcome::Failed } else { Outcome::Unknown };
+            let worst =
+                if figures.counted().failed > 0 { Outcome::Failed } else { Outcome::Unknown };
             let is_plain = !needs_a_look(&figures) || plan.arms[cell.arm].baseline;
             let colour = Style::new()
                 .fg_color(style::of_outcome(worst).get_fg_color().filter(|_| !is_plain));
-            row(colour, &plan.cases[cell.case].id, cell.arm, &figures)
+            row(colour, &plan.cases[cell.case].id, cell.arm, columns(&figures))
         })
         .collect();
-    let unshown = plan.cells.len() - rows.len();
+    let unshown = size - rows.len();
     if plan.cases.len() > 1 {
         rows.extend(
-            (0..plan.arms.len()).map(|arm| row(BOLD, "all cases", arm, &report.of_arm(arm))),
+            (0..plan.arms.len())
+                .map(|arm| row(BOLD, "all cases", arm, columns(&report.of_arm(arm)))),
         );
+    }
+    // With one trial a case, the two intervals are the same.
+    if plan.cells.iter().any(|cell| cell.trials > 1) {
+        rows.extend(arms.iter().enumerate().filter_map(|(arm, found)| {
+            let Share { rate, interval: [low, high] } = found.clustered.as_ref()?.share;
+            let rate = rate.map_or("–".to_owned(), |rate| percent(rate) + "%");
+            let columns = [String::new(), rate, range(low, high), String::new(), String::new()];
+            Some(row(BOLD, "cases like these", arm, columns))
+        }));
     }
     let names = &["case", "arm"][..plan.arms.len().clamp(1, 2)];
     write_table(
@@ -88,12 +111,7 @@ fn write_figures(out: &mut dyn Write, report: &Report) -> io::Result<()> {
 }
 
 fn write_triggers(out: &mut dyn Write, report: &Report) -> Result<(), Error> {
-    let share = |share: &Option<Share>| match share {
-        Some(Share { rate, interval: [low, high] }) => {
-            format!("{}% ({}–{}%)", percent(*rate), percent(*low), percent(*high))
-        }
-        None => "–".to_owned(),
-    };
+    let share = |found: &Option<Share>| found.map_or("–".to_owned(), share);
     let row = |found: &Recognition| {
         let counts = [found.missed, found.false_alarms].map(|count| count.to_string());
         (
@@ -123,16 +141,20 @@ fn write_triggers(out: &mut dyn Write, report: &Report) -> Result<(), Error> {
     Ok(())
 }
 
+fn range(low: f64, high: f64) -> String {
+    format!("{}–{}%", percent(low), percent(high))
+}
+
 fn columns(figures: &Figures) -> [String; 5] {
-    let Tally { planned, passed, failed, .. } = figures.trials;
-    let range = |low, high| format!("{}–{}%", percent(low), percent(high));
-    let share = |trials: u64| trials as f64 / planned.max(1) as f64;
+    let Tally { planned, passed, failed, .. } = figures.counted();
+    let share = |trials: u64| trials as f64 / planned as f64;
     [
         format!("{passed}/{planned}"),
-        figures.pass_rate.map_or_else(
-            || range(share(passed), share(planned - failed)),
-            |rate| percent(rate) + "%",
-        ),
+        match figures.pass_rate {
+            Some(rate) => percent(rate) + "%",
+            None if planned == 0 => "–".to_owned(),
+            None => range(share(passed), share(planned - failed)),
+        },
         range(figures.interval[0], figures.interval[1]),
         cost(figures).unwrap_or("–".to_owned()),
         figures.mean_seconds.map_or("–".to_owned(), seconds),
@@ -148,14 +170,19 @@ fn cost(figures: &Figures) -> Option<String> {
 }
 
 fn write_totals(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let (standing, figures) = (&report.standing, Figures::of(report.standing.trials()));
-    let Tally { planned, passed, failed, unknown, errored, skipped } = figures.trials;
+    let (standing, figures) = (&report.standing, report.of_run());
+    let Tally { passed, failed, unknown, errored, skipped, .. } = figures.counted();
+    let planned = figures.trials.planned;
+    let unneeded = figures.trials.skipped - skipped;
+    let overrun = planned - figures.counted().planned - unneeded;
     let outcomes = [
         (passed, "passed"),
         (failed, "failed"),
         (unknown, "unknown"),
         (errored, "errored"),
         (skipped, "skipped"),
+        (overrun, "run past the stopping point and not counted"),
+        (unneeded, "not needed"),
     ];
     let outcomes = outcomes
         .iter()
@@ -180,16 +207,16 @@ fn write_totals(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         (_, None) => ".".to_owned(),
     };
     writeln!(out, "{}", inert(&line))?;
+    for sentence in Spending::of(standing).sentences() {
+        writeln!(out, "{sentence}")?;
+    }
     match &standing.stopped_by {
-        Some(fault) => writeln!(
-            out,
-            "{}",
-            inert(&format!("The run stopped early ({}): {}.", fault.cause, fault.next_step))
-        ),
-        None if skipped + errored > 0
-            && report.ruling.counted == planned
-            && !report.run.is_live =>
-        {
+        _ if report.has_stopped_at_verdict() => Ok(()),
+        Some(Fault { cause, detail, next_step, .. }) => {
+            let line = format!("The run stopped early ({cause}: {detail}): {next_step}.");
+            writeln!(out, "{}", inert(&line))
+        }
+        None if skipped + errored > 0 && !report.run.is_live => {
             writeln!(
                 out,
                 "Run it with --resume to make up the {} without a result.",
@@ -202,10 +229,11 @@ fn write_totals(out: &mut dyn Write, report: &Report) -> io::Result<()> {
 
 pub fn write_listing(out: &mut dyn Write, runs: &[RunListing]) -> io::Result<()> {
     let row = |run: &RunListing| {
-        let verdict = run
-            .verdict
-            .filter(|_| !run.running)
-            .map_or("running".to_owned(), |verdict| verdict.to_string());
+        let verdict = match (run.verdict, run.shard) {
+            _ if run.running => "running".to_owned(),
+            (_, Some(shard)) => format!("shard {shard}"),
+            (verdict, None) => verdict.map(|verdict| verdict.to_string()).unwrap_or_default(),
+        };
         let [passed, _, _, cost, _] = columns(&run.figures);
         let cost = if run.scripted { "scripted".to_owned() } else { cost };
         let size =

@@ -7,6 +7,7 @@ use vetrun_agent::{Purpose, Suite, SuiteGrader};
 use vetrun_engine::{Rubric, RunWriter, Store};
 use vetrun_process::{Interrupt, Supervisor};
 
+use super::run::CapArgs;
 use super::session::{self, SessionArgs};
 use crate::console;
 use crate::exit::{Exit, Failure};
@@ -19,12 +20,14 @@ pub(crate) struct GradeArgs {
     #[arg(long)]
     pub(crate) suite: Option<PathBuf>,
     #[command(flatten)]
+    cap: CapArgs,
+    #[command(flatten)]
     pub(crate) session: SessionArgs,
 }
 
 pub(super) fn grade(args: &GradeArgs, store: &Store) -> Result<Exit, Failure> {
     let file = store.find(args.run.as_deref())?;
-    let writer = RunWriter::open(&file)?;
+    let mut writer = RunWriter::open(&file)?;
     let plan = writer.run().plan.clone();
     let path = Suite::file_at(Some(args.suite.as_deref().unwrap_or(plan.suite.locate())));
     if !path.exists() {
@@ -34,6 +37,8 @@ pub(super) fn grade(args: &GradeArgs, store: &Store) -> Result<Exit, Failure> {
         ));
     }
     let suite = super::load(&path, session::request_of(&plan)?, store, Purpose::Grade)?;
+
+    writer.amend(|terms| args.cap.apply_to(terms))?;
 
     let supervisor = Supervisor::new(Interrupt::on_signals()?)?;
     let grader = SuiteGrader::new(&suite, &plan, &supervisor)?;

@@ -67,7 +67,9 @@ pub(super) fn finish(run: &Path, args: &SessionArgs) -> Result<Exit, Failure> {
     let report = Report::open(run)?;
     console::note("");
     print_report(&report, args.format)?;
-    let verdict = report.ruling.verdict;
+    let Some(verdict) = report.verdict() else {
+        return Ok(if report.is_success() { Exit::Success } else { Exit::Inconclusive });
+    };
     if verdict != Verdict::Inconclusive || args.on_inconclusive != OnInconclusive::Warn {
         return Ok(verdict.into());
     }
@@ -79,13 +81,6 @@ pub(super) fn finish(run: &Path, args: &SessionArgs) -> Result<Exit, Failure> {
         "THE VERDICT IS INCONCLUSIVE, NOT A PASS. --on-inconclusive warn lets it exit 0.",
     );
     Ok(Exit::Success)
-}
-
-pub(super) fn conclude(run: &Path, format: Format) -> Result<Exit, Failure> {
-    let report = Report::open(run)?;
-    console::note("");
-    print_report(&report, format)?;
-    Ok(report.ruling.verdict.into())
 }
 
 pub(super) fn print_report(report: &Report, format: Format) -> Result<(), Failure> {
