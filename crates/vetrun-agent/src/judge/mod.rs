@@ -132,7 +132,7 @@ impl Question<'_> {
 
 impl Suite {
     pub(crate) fn judge(&self) -> Option<&Judge> {
-        None
+        self.judge.as_ref()
     }
 
     /// The models of the judges that would be paid, and whose cost could not be told.

@@ -14,6 +14,9 @@ impl Suite {
         }
         self.arms.iter_mut().for_each(|arm| arm.cast_for(play));
         self.cases.retain_mut(|case| case.cast_for(play));
+        if let Some(judge) = &mut self.judge {
+            (judge.real, judge.will_be_paid) = (None, false);
+        }
         Self { gate: Gate::MeasureOnly, play: Some(play), ..self }
     }
 

@@ -19,6 +19,7 @@ use super::{ReadyArm, ReadyCase, Runner, Snapshot};
 use crate::adapter::Logs;
 use crate::evidence::{self, Context};
 use crate::rehearse::Play;
+use crate::replay::{self, Take};
 use crate::suite::Case;
 use crate::trajectory::{End, Recorder, Trajectory};
 
@@ -32,6 +33,8 @@ pub(super) struct Sitting<'a> {
     pub(super) plugins: Vec<PathBuf>,
     pub(super) started: Instant,
     pub(super) first_request: Arc<OnceLock<String>>,
+    /// The recorded turns to play, in a replay.
+    pub(super) take: Option<Take>,
     /// The input that lists the case's files.
     fixture: Digest,
     /// Those files, as setup left them.
@@ -55,7 +58,7 @@ impl Lane for &Runner<'_> {
             let skills = case.skills_on(ready.arm).map_or(&ready.skills, |_| &ready_case.skills);
             ReadyArm { arm, skills: skills.clone(), ..ready.clone() }
         });
-        let sitting = self.furnish(ready_case, adjusted.as_ref().unwrap_or(ready))?;
+        let sitting = self.furnish(trial, ready_case, adjusted.as_ref().unwrap_or(ready))?;
         let has_hooks =
             !case.setup.is_empty() || !case.teardown.is_empty() || case.solution.is_some();
         Ok(if has_hooks { self.between_hooks(sitting)? } else { self.sit(&sitting)? })
@@ -118,6 +121,7 @@ impl Runner<'_> {
     /// All but the fixture goes into the home, so that every arm has the same workspace.
     fn furnish<'a>(
         &self,
+        trial: Trial,
         case: &'a ReadyCase<'a>,
         ready: &'a ReadyArm<'a>,
     ) -> io::Result<Sitting<'a>> {
@@ -160,6 +164,7 @@ impl Runner<'_> {
             plugins,
             started: Instant::now(),
             first_request: Arc::default(),
+            take: self.recording.as_ref().map(|recording| recording.take(trial)).transpose()?,
         })
     }
 
@@ -197,6 +202,9 @@ impl Runner<'_> {
         for (server, traffic) in arm.servers.iter().zip(traffic) {
             parts.insert(format!("mcp/{}/traffic", server.name), traffic.transcript);
             parts.insert(format!("mcp/{}/stderr", server.name), traffic.stderr);
+        }
+        if let Some(take) = &sitting.take {
+            parts.insert(replay::RECORDED.to_owned(), serde_json::to_vec(take)?);
         }
         parts.retain(|_, bytes| !bytes.is_empty());
         parts.extend(contents.into_iter().map(|(digest, bytes)| (evidence::file(&digest), bytes)));

@@ -7,7 +7,7 @@ use vetrun_process::Output;
 use super::Runner;
 use super::attempt::Sitting;
 use crate::adapter::{Host, Launch, Provider, Reader, Rehearsal, ServerLink};
-use crate::replay::Take;
+
 use crate::script::ScriptPlayer;
 use crate::trajectory::{End, Places, Recorder};
 
@@ -23,7 +23,7 @@ impl Runner<'_> {
     ) -> io::Result<Output> {
         let Sitting { case, ready, folders, plugins, .. } = sitting;
         let arm = ready.arm;
-        let take: Option<&Take> = None;
+        let take = sitting.take.as_ref();
         recorder.trajectory.places = self.places(sitting);
         recorder.trajectory.scripted = arm.is_scripted();
         let stage = self.server.as_ref().filter(|_| arm.is_scripted()).map(|server| {

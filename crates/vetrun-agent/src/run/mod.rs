@@ -23,6 +23,7 @@ use vetrun_process::{Entry, Stash, Supervisor, Tree};
 
 use crate::confine::Confinement;
 use crate::installed::Installed;
+use crate::replay::Recording;
 use crate::suite::{Arm, Case, Skill};
 use crate::{Suite, evidence};
 
@@ -38,6 +39,8 @@ pub struct Runner<'a> {
     secrets: Secrets,
     /// Started only if an arm is scripted.
     server: Option<ScriptedServer>,
+    /// The run that is replayed, if one is.
+    recording: Option<Recording>,
 }
 
 struct ReadyCase<'a> {

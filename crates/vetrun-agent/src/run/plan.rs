@@ -55,11 +55,12 @@ impl Suite {
 impl Runner<'_> {
     pub fn plan(&self, seed: u64) -> Plan {
         let mut plan = self.suite.outline();
+        let replayed = self.recording.as_ref().map(|recording| &recording.id);
         for (planned, case) in plan.cases.iter_mut().zip(&self.cases) {
-            planned.shape = case.shape(plan.scripted);
+            planned.shape = case.shape(plan.scripted).with("replay", json!(replayed));
         }
         let arms = self.arms.iter().map(ReadyArm::planned).collect();
-        Plan { arms, order: Order::Rounds { seed }, ..plan }
+        Plan { arms, cells: self.cells.clone(), order: Order::Rounds { seed }, ..plan }
     }
 }
 

@@ -13,6 +13,7 @@ use vetrun_process::{Entry, Found, Stash, Supervisor, Tree, TreePath, own_progra
 use super::{ReadyArm, ReadyCase, Runner, Snapshot, sign_in};
 use crate::confine::Confinement;
 use crate::installed::Installed;
+use crate::replay::Recording;
 use crate::suite::{Arm, Case, Fixture, Hook, Skill};
 use crate::text::{start_of, with_output};
 use crate::{Suite, Unready};
@@ -31,14 +32,18 @@ impl<'a> Runner<'a> {
         };
         let cases = suite.cases.iter().map(|case| preparer.case(case)).collect::<Result<_, _>>()?;
         let arms = suite.arms.iter().map(|arm| preparer.arm(arm)).collect::<Result<_, _>>()?;
+        let mut cells = suite.planned_cells();
+        let recording =
+            suite.request.replay.as_deref().map(|run| Recording::open(run, suite, &mut cells));
         Ok(Self {
+            recording: recording.transpose()?,
             suite,
             supervisor,
             own_program: preparer.own_program,
             stash: preparer.stash,
             cases,
             arms,
-            cells: suite.planned_cells(),
+            cells,
             secrets: suite.secrets()?,
             server: suite
                 .arms

@@ -57,6 +57,14 @@ fn is_placeholder(value: &str) -> bool {
 impl Suite {
     /// The arms' `secrets`, keys and logins, and what is secret in the files that they name.
     pub fn secrets(&self) -> io::Result<Secrets> {
+        if let Some(known) = self.secrets.get() {
+            return Ok(known.clone());
+        }
+        let found = self.gather_secrets()?;
+        Ok(self.secrets.get_or_init(|| found).clone())
+    }
+
+    fn gather_secrets(&self) -> io::Result<Secrets> {
         let mut values = Vec::new();
         for arm in self.arms.iter().chain(self.judge().and_then(|judge| judge.real.as_ref())) {
             let sign_in = variables(arm);

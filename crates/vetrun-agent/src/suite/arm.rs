@@ -72,6 +72,38 @@ pub(crate) struct Reach {
 }
 
 impl Arm {
+    /// One with no program, skills, servers or variables.
+    pub(super) fn bare(name: &str, agent: AgentName, model: Model) -> Self {
+        Self {
+            name: name.to_owned(),
+            baseline: false,
+            agent,
+            program: None,
+            model,
+            trials: 1,
+            retries: DEFAULT_RETRIES,
+            timeout: DEFAULT_TIMEOUT,
+            max_turns: None,
+            skills: Vec::new(),
+            has_own_skills: false,
+            servers: Vec::new(),
+            kit: Kit::default(),
+            instructions: None,
+            plugins: Vec::new(),
+            deny: Vec::new(),
+            args: Vec::new(),
+            requires: Vec::new(),
+            variables: Variables::default(),
+            login: None,
+            sandbox: Some(Vec::new()),
+            stands_in_for: None,
+            baseline_of: None,
+            is_passed_over: false,
+            agent_span: None,
+            names_binary: false,
+        }
+    }
+
     pub(crate) fn model_name(&self) -> Option<&str> {
         match &self.model {
             Model::Default => None,
@@ -201,6 +233,10 @@ impl Loader<'_> {
     }
 
     fn model(&mut self, agent: AgentName, written: Option<&Located<String>>, arm: Span) -> Model {
+        if self.request.replay.is_some() {
+            return Model::Scripted(agent.profile().scripted_model.to_owned());
+        }
+
         let name = self
             .request
             .model

@@ -265,7 +265,8 @@ impl Loader<'_> {
     }
 
     pub(super) fn require_scripts(&mut self, cases: &[Case], arms: &[Arm]) {
-        if self.purpose != Purpose::Grade && arms.iter().any(Arm::is_scripted) {
+        let plays_scripts = self.purpose != Purpose::Grade && self.request.replay.is_none();
+        if plays_scripts && arms.iter().any(Arm::is_scripted) {
             for case in cases.iter().filter(|case| case.script.is_none()) {
                 let help = "add one, such as `script: [say: Done.]`, or name a real model";
                 self.reader.missing(

@@ -17,6 +17,7 @@ use crate::AgentName;
 use crate::check::Check;
 use crate::judge::JudgeFile;
 use crate::prices::Prices;
+use crate::replay::Tolerance;
 
 use crate::trajectory::ToolKind;
 
@@ -94,7 +95,10 @@ with_settings! {
         /// The rule that each arm must meet. By default, every trial must pass.
         pub(super) gate: Option<Shorthand<GateFile>>,
         /// The model that answers `judge` checks.
-        pub(super) judge: Option<Located<JudgeFile>>,
+        pub(super) judge: Option<Located<Shorthand<JudgeFile>>>,
+        /// What may differ between a recording and its replay.
+        #[serde(default)]
+        pub(super) replay: Tolerance,
         /// Dollars for a million tokens, by model, for agents and judges that report no cost.
         #[serde(default)]
         pub(super) prices: Prices,

@@ -40,6 +40,7 @@ pub(super) fn load(
     }
     // All that is hidden comes first, since fixtures and sandbox paths are judged against it.
     loader.hidden.add(&store.own_folder());
+    request.replay.iter().for_each(|run| loader.hidden.add(run));
     let Some(draft) = loader.draft(path) else { return loader.reader.finish(None) };
     loader.hide_siblings(path, &draft);
     loader.load_skills(&draft);
@@ -51,10 +52,12 @@ pub(super) fn load(
     }
     let arms = loader.arms(&file);
     let gate = loader.gate(file.gate.as_deref(), &arms);
+    let nomination = loader.nominate_judge(&file, &arms);
     let cases = loader.cases(cases, &arms, &gate);
     let (arms, cases) = (loader.select_arms(arms), loader.select_cases(cases));
     loader.require_abilities(&arms, &cases);
     loader.require_scripts(&cases, &arms);
+    let judge = loader.judge(nomination, &arms, &cases);
 
     let Loader { mut reader, hidden, skills, .. } = loader;
     let by_folder = skills.into_values().flatten().map(|skill| (skill.folder.clone(), skill));
@@ -69,7 +72,8 @@ pub(super) fn load(
         hidden,
         secrets: OnceLock::new(),
         play: None,
-        judge: file.value.judge,
+        judge,
+        replay: file.value.replay,
         prices: file.value.prices,
     };
     let (.., trials) = suite.size();

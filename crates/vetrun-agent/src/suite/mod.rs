@@ -8,6 +8,7 @@ mod format;
 mod gate;
 mod hidden;
 mod hook;
+mod judge;
 mod load;
 mod matrix;
 mod program;
@@ -22,18 +23,19 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 use vetrun_engine::{Gate, Secrets, Store};
-use vetrun_input::{Glob, Located, Problems};
+use vetrun_input::{Glob, Problems};
 
 use crate::AgentName;
-use crate::judge::JudgeFile;
+use crate::judge::Judge;
 use crate::prices::Prices;
 use crate::rehearse::Play;
+use crate::replay::Tolerance;
 pub(crate) use arm::{Arm, Model};
 pub(crate) use case::{Case, Fixture};
 pub(crate) use hidden::Hidden;
 pub(crate) use hook::Hook;
 pub(crate) use server::{Server, Transport};
-pub(crate) use skill::{MANIFEST, Skill, field, front_matter};
+pub(crate) use skill::{MANIFEST, Skill, field, front_matter, is_skill_name};
 pub(crate) use variables::Variables;
 
 /// The name under which a suite is found in a folder.
@@ -47,7 +49,8 @@ pub struct Suite {
     /// Those of every arm, selected or not.
     pub(crate) skills: Vec<Skill>,
     pub(crate) gate: Gate,
-    pub(crate) judge: Option<Located<JudgeFile>>,
+    pub(crate) judge: Option<Judge>,
+    pub(crate) replay: Tolerance,
     pub(crate) prices: Prices,
     pub(crate) hidden: Hidden,
     /// Gathered when they are first needed.
@@ -67,6 +70,9 @@ pub struct Request {
     pub agent: Option<AgentName>,
     pub model: Option<String>,
     pub without_skills: bool,
+    /// The run file whose model turns are played again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replay: Option<PathBuf>,
 }
 
 impl Request {
@@ -81,6 +87,7 @@ impl Request {
             agent: self.agent.or(earlier.agent),
             model: self.model.or(earlier.model),
             without_skills: self.without_skills || earlier.without_skills,
+            replay: self.replay.or(earlier.replay),
         }
     }
 }

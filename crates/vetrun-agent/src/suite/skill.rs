@@ -36,6 +36,11 @@ pub(crate) fn field<'a>(front_matter: &[&'a str], key: &str) -> Option<&'a str> 
         .filter(|value| !value.is_empty())
 }
 
+/// It becomes the name of a folder.
+pub(crate) fn is_skill_name(name: &str) -> bool {
+    !name.contains('/') && !name.starts_with('.') && !name.contains(char::is_control)
+}
+
 impl Loader<'_> {
     /// Those of the suite, of its arms and of its cases.
     pub(super) fn load_skills(&mut self, Draft { file, cases }: &Draft) {
@@ -75,7 +80,7 @@ impl Loader<'_> {
         let text = self.reader.text(&manifest, Some(written.span))?;
         let front_matter = front_matter(&text);
         let name = field(&front_matter, "name").or(folder.file_name()?.to_str())?.to_owned();
-        if name.contains('/') || name.starts_with('.') || name.contains(char::is_control) {
+        if !is_skill_name(&name) {
             let help = format!("mend `name` in {}", manifest.display());
             self.reader.error(written.span, format!("`{name}` cannot be a skill's name"), help);
         }

@@ -58,6 +58,12 @@ impl Loader<'_> {
                     );
                 }
                 Some(secret) => variables.secret.extend([secret]),
+                // A replay is for a fork's pull request too, which has no secrets.
+                None if self.request.replay.is_some() => self.reader.warn(
+                    name.span,
+                    format!("{name} is not set"),
+                    "the replay goes on without it",
+                ),
                 None => self.lacks(
                     Some(name.span),
                     format!("{name} is not set"),
