@@ -4,7 +4,7 @@ use std::io;
 use std::time::Duration;
 
 use serde::Serialize;
-use vetrun_process::{Enforced, Supervisor};
+use vetrun_process::{Enforced, Environment, Supervisor};
 
 use crate::AgentName;
 use crate::confine::Confinement;
@@ -39,6 +39,7 @@ impl Checkup {
         let confinement = Confinement::plain(&Hidden::default(), &[], supervisor);
         let trivial = confinement.run_script(
             "true",
+            &Environment::new(),
             &supervisor.folders()?,
             Duration::from_secs(60),
             supervisor,

@@ -1,5 +1,6 @@
 //! The parts of an agent attempt's evidence.
 
+use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use vetrun_engine::Evidence;
@@ -22,6 +23,12 @@ pub const CHANGES: &str = "changes";
 /// What `setup` changed, from the fixture to the state that [`CHANGES`] starts from.
 pub const SETUP_CHANGES: &str = "setup/changes";
 
+/// [`Probes`]. Absent if the case has none.
+pub const PROBES: &str = "probes";
+
+/// What each probe printed, or how it failed.
+pub type Probes = IndexMap<String, Result<String, String>>;
+
 /// What the attempt was given, and how its process ended.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Context {
@@ -34,10 +41,12 @@ pub struct Context {
     /// The input that lists the workspace's starting tree.
     pub start: Digest,
     pub ending: Ending,
+    /// How long the agent worked.
+    pub seconds: f64,
 }
 
 /// What an arm has and lacks, which decides the checks that apply to it.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Kit {
     pub skills: Vec<String>,
     /// The MCP servers that only other arms have.

@@ -42,6 +42,10 @@ impl Unready {
     fn new(cause: impl Into<String>, next_step: impl Into<String>) -> Self {
         Self { cause: cause.into(), next_step: next_step.into() }
     }
+
+    fn cannot_copy(error: std::io::Error) -> Self {
+        Self::new(format!("cannot copy {error}"), "make it readable, or move it away")
+    }
 }
 
 impl From<std::io::Error> for Unready {

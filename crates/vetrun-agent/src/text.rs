@@ -1,5 +1,8 @@
 //! Short quotations of long text, for reasons.
 
+use vetrun_engine::Secrets;
+use vetrun_process::Output;
+
 const QUOTED_CHARS: usize = 240;
 
 /// The start of `text`, on one line. It is cut at a space where it can be, so that a secret is
@@ -37,4 +40,9 @@ pub(crate) fn with_output(sentence: String, output: &[u8]) -> String {
         said if said.is_empty() => sentence,
         said => format!("{sentence}: {said}"),
     }
+}
+
+/// The same for a script's two streams. They are masked first, as half a secret is not found later.
+pub(crate) fn with_printed(sentence: String, output: &Output, secrets: &Secrets) -> String {
+    with_output(sentence, &secrets.masked(&[&output.stdout[..], &output.stderr].join(&b'\n')))
 }

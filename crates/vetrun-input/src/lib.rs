@@ -17,6 +17,7 @@ mod shorthand;
 mod subset;
 mod suggest;
 mod template;
+mod validator;
 mod yaml;
 
 pub use dataset::Row;
@@ -31,4 +32,10 @@ pub use shell_text::ShellText;
 pub use shorthand::{Shorthand, ShorthandFor};
 pub use subset::has_fields;
 pub use suggest::{closest, suggest};
+pub use validator::Validator;
 pub use yaml::{Later, Unread};
+
+/// Bytes that a program left, as text: UTF-8, or the encoding that a byte order mark names.
+pub fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}

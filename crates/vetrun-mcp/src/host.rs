@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::Shutdown;
 use std::os::unix::net::{UnixListener, UnixStream};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -33,13 +33,15 @@ pub enum Backend<'a> {
     Mock(&'a Mock),
 }
 
-/// Serves each relay that connects, until `is_over`. Times count from `started`.
+/// Serves each relay that connects, until `is_over`. Times count from `started`. If it `lingers`, a
+/// server outlives its connection until the next one comes, so that its state can be looked at.
 pub fn host(
     backend: &Backend<'_>,
     listener: &UnixListener,
     supervisor: &Supervisor,
     started: Instant,
     is_over: &AtomicBool,
+    lingers: bool,
 ) -> io::Result<Traffic> {
     listener.set_nonblocking(true)?;
     let traffic = Mutex::new(Traffic::new(started));
@@ -49,6 +51,7 @@ pub fn host(
         Backend::Stdio(command) => Some(supervisor.spawn(command.clone())?),
         _ => None,
     };
+    let vigil = lingers.then(Vigil::default);
     thread::scope(|scope| {
         let mut serving = Vec::new();
         let mut numbers = 1..;
@@ -60,7 +63,9 @@ pub fn host(
                 thread::sleep(GLANCE);
                 continue;
             };
+            vigil.iter().for_each(Vigil::end);
             let connection = Connection {
+                vigil: vigil.as_ref(),
                 number: numbers.next().unwrap_or(0),
                 socket,
                 traffic: &traffic,
@@ -85,7 +90,26 @@ pub fn host(
     Ok(traffic)
 }
 
+/// The servers that are kept alive though their agent has hung up.
+#[derive(Default)]
+struct Vigil {
+    kept: AtomicUsize,
+    is_ending: AtomicBool,
+}
+
+impl Vigil {
+    /// Waits until they are gone, since the next may need their port or their files.
+    fn end(&self) {
+        self.is_ending.store(true, Ordering::SeqCst);
+        while self.kept.load(Ordering::SeqCst) > 0 {
+            thread::sleep(GLANCE);
+        }
+        self.is_ending.store(false, Ordering::SeqCst);
+    }
+}
+
 pub(crate) struct Connection<'a> {
+    vigil: Option<&'a Vigil>,
     number: usize,
     socket: UnixStream,
     traffic: &'a Mutex<Traffic>,
@@ -149,10 +173,23 @@ impl Connection<'_> {
     }
 
     fn pipe(&self, mut server: Child<'_>) -> io::Result<()> {
-        let mut input = server.take_input()?;
+        let (mut input, has_ended) = (server.take_input()?, &AtomicBool::new(false));
         thread::scope(|scope| {
             let feeder = thread::Builder::new().spawn_scoped(scope, move || {
-                self.lines().try_for_each(|line| input.write_all(&line))
+                let fed = self.lines().try_for_each(|line| input.write_all(&line));
+                if let (Ok(()), Some(vigil)) = (fed, self.vigil) {
+                    vigil.kept.fetch_add(1, Ordering::SeqCst);
+                    let is_done = || {
+                        [&vigil.is_ending, self.is_over, has_ended]
+                            .iter()
+                            .any(|flag| flag.load(Ordering::SeqCst))
+                    };
+                    while !is_done() {
+                        thread::sleep(GLANCE);
+                    }
+                    return Some(vigil);
+                }
+                None
             })?;
             let (mut dismissal, mut has_spoken) = (None, false);
             let cut_short = loop {
@@ -175,6 +212,10 @@ impl Connection<'_> {
             };
             self.hang_up();
             let output = server.finish(cut_short);
+            has_ended.store(true, Ordering::SeqCst);
+            if let Ok(Some(vigil)) = feeder.join() {
+                vigil.kept.fetch_sub(1, Ordering::SeqCst);
+            }
             let mut traffic = self.traffic();
             traffic.was_down |=
                 !has_spoken && output.ending != Ending::Dismissed && !output.ending.is_success();

@@ -5,7 +5,7 @@
 
 mod child;
 mod command;
-mod home;
+
 mod interrupt;
 pub mod keeper;
 mod lock;
@@ -14,6 +14,7 @@ mod scratch;
 pub mod shell;
 mod supervisor;
 mod system;
+mod visited;
 mod wire;
 mod workspace;
 
@@ -24,4 +25,4 @@ pub use lock::WriterLock;
 pub use sandbox::{Enforced, Sandbox};
 pub use scratch::Folders;
 pub use supervisor::Supervisor;
-pub use workspace::{Changes, Entry, Found, Stash, Tree, TreePath};
+pub use workspace::{Changes, Entry, Found, Stash, Tree, TreePath, Tripwire};

@@ -10,8 +10,8 @@ const PATH_KEYS: [&str; 4] = ["file_path", "filePath", "notebook_path", "path"];
 const PATCH_HEADINGS: [&str; 4] =
     ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
 
-/// The arguments as they came, and once more for each file that a file tool touched, with that
-/// file as `path`, from the workspace. A patch can touch several.
+/// A file tool's arguments once for each file that it touched, with that file as `path`, from the
+/// workspace. A patch can touch several. Empty for other tools.
 pub(super) fn readings(call: &Call, workspace: &Path) -> Vec<Value> {
     let is_file_tool = matches!(call.kind, Some(ToolKind::Read | ToolKind::Write));
     let with_path = |path: &str| {
@@ -22,7 +22,7 @@ pub(super) fn readings(call: &Call, workspace: &Path) -> Vec<Value> {
         Value::from(args)
     };
     let paths = if is_file_tool { paths(&call.args) } else { Vec::new() };
-    [call.args.clone()].into_iter().chain(paths.into_iter().map(with_path)).collect()
+    paths.into_iter().map(with_path).collect()
 }
 
 fn paths(args: &Value) -> Vec<&str> {

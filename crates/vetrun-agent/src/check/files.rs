@@ -1,54 +1,127 @@
-//! Checks on the final workspace, made on its stored tree.
+//! Checks on which files the agent left and changed, made on the stored trees.
 
-use std::path::{Component, Path};
+use std::path::Path;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, Serialize};
-use vetrun_engine::Answer;
-use vetrun_input::invalid;
+use vetrun_engine::Error;
 use vetrun_process::{Entry, Found, Tree};
 
-use super::Finding;
+use super::finding::{Finding, Truth};
+use super::written::{Region, WorkspacePath, in_brief};
+use crate::grader::{NoFile, Scene};
 use crate::text::start_of;
 
-/// A path below the workspace.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[schemars(inline, description = "")]
-pub(crate) struct WorkspacePath(pub(crate) String);
+/// More paths than this say no more in a reason.
+const MAX_PATHS_NAMED: usize = 20;
 
-impl<'de> Deserialize<'de> for WorkspacePath {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let written = String::deserialize(deserializer)?;
-        let mut steps =
-            Path::new(&written).components().filter(|step| *step != Component::CurDir).peekable();
-        if steps.peek().is_some() && steps.all(|step| matches!(step, Component::Normal(_))) {
-            return Ok(Self(written));
-        }
-        Err(invalid(
-            format_args!("`{written}` is not below the workspace"),
-            "write a relative path, without `..`",
-        ))
-    }
-}
-
-pub(super) fn exists(WorkspacePath(written): &WorkspacePath, workspace: &Tree) -> Finding {
-    let path = Path::new(written);
-    let (answer, seen) = match workspace.find(path) {
-        Found::Entry(Entry::File { size, .. }) => (Answer::Pass, format!("a file of {size} bytes")),
-        Found::Entry(Entry::Omitted { reason }) => {
-            (Answer::Unknown, format!("it was not kept: {reason}"))
-        }
-        Found::Entry(_) => (Answer::Pass, "a folder".to_owned()),
-        Found::Outside(_) => (Answer::Fail, "a link that leads out of the workspace".to_owned()),
-        Found::Nothing => (Answer::Fail, neighbours(path, workspace)),
+pub(super) fn exists(path: &WorkspacePath, workspace: &Tree) -> Finding {
+    let (truth, seen) = match workspace.find(path.as_path()) {
+        Found::Entry(Entry::File { size, .. }) => (Truth::Yes, format!("a file of {size} bytes")),
+        Found::Entry(entry) => match entry.why_not_kept() {
+            Some(reason) => (Truth::Unknown, NoFile::NotKept(reason.to_owned()).to_string()),
+            None => (Truth::Yes, "a folder".to_owned()),
+        },
+        Found::Outside(_) => (Truth::Suspect, NoFile::LinkOut.to_string()),
+        Found::Nothing => (Truth::No, neighbours(path.as_path(), workspace)),
     };
-    Finding::new(answer, format!("{written} in the workspace"), seen)
+    Finding::new(truth, format!("{} in the workspace", path.0), seen)
 }
 
 fn neighbours(path: &Path, workspace: &Tree) -> String {
-    let beside = workspace.entries().filter(|(other, _)| other.parent() == path.parent()).take(20);
-    match beside.map(|(other, _)| other.to_string_lossy()).collect::<Vec<_>>().join(", ") {
-        names if names.is_empty() => "no such file".to_owned(),
-        names => format!("no such file, only {}", start_of(&names)),
+    let beside = workspace.entries().filter(|(other, _)| other.parent() == path.parent());
+    match listed(beside.map(|(other, _)| other.display().to_string())) {
+        names if names.is_empty() => NoFile::Absent.to_string(),
+        names => format!("{}, only {names}", NoFile::Absent),
     }
+}
+
+pub(super) fn unchanged(regions: &[Region], scene: &Scene<'_>) -> Result<Finding, Error> {
+    let expected = format!("no change to {}", in_brief(&regions));
+    let is_named =
+        |folder: &Path| regions.iter().any(|region| Path::new(region.as_str()).starts_with(folder));
+    let changes = changes(scene, is_named)?.into_iter().filter(|change| {
+        change.hides(regions) || regions.iter().any(|region| region.covers(change.path))
+    });
+    let found = none_of(changes.collect(), expected);
+    let start = &scene.workspace()?.start;
+    let is_empty = |region: &&Region| {
+        !region.is_everything() && !start.entries().any(|(path, _)| region.covers(path))
+    };
+    Ok(match regions.iter().find(is_empty).filter(|_| found.truth == Truth::Yes) {
+        Some(region) => {
+            let seen = format!(
+                "the workspace started with no `{}`; for a file that must not appear, write `not: {{file_exists: …}}`",
+                region.as_str()
+            );
+            Finding::new(Truth::Unknown, found.expected, seen)
+        }
+        None => found,
+    })
+}
+
+pub(super) fn only_changed(regions: &[Region], scene: &Scene<'_>) -> Result<Finding, Error> {
+    let is_stray = |change: &Change<'_>| {
+        change.now != Some(&Entry::Folder)
+            && !regions.iter().any(|region| region.covers(change.path))
+    };
+    let strays = changes(scene, |_| false)?.into_iter().filter(is_stray).collect();
+    Ok(none_of(strays, format!("no change outside {}", in_brief(&regions))))
+}
+
+struct Change<'a> {
+    path: &'a Path,
+    is_new: bool,
+    /// Absent if it was removed.
+    now: Option<&'a Entry>,
+}
+
+impl Change<'_> {
+    /// Whether a region lies inside something that was not kept.
+    fn hides(&self, regions: &[Region]) -> bool {
+        self.now.is_some_and(|now| now.why_not_kept().is_some())
+            && regions.iter().any(|region| Path::new(region.as_str()).starts_with(self.path))
+    }
+}
+
+/// Running the tests writes caches, and `git status` its index. So build output and `.git` count
+/// as changes only where a check names them.
+fn changes<'a>(
+    scene: &'a Scene<'_>,
+    is_named: impl Fn(&Path) -> bool,
+) -> Result<Vec<Change<'a>>, Error> {
+    let (workspace, git) = (scene.workspace()?, Path::new(".git"));
+    let written = workspace.end.entries().filter(|(path, entry)| {
+        workspace.start.get(path) != Some(entry) || entry.why_not_kept().is_some()
+    });
+    let written = written.map(|(path, entry)| Change {
+        path,
+        is_new: workspace.start.get(path).is_none(),
+        now: Some(entry),
+    });
+    let removed = workspace.start.entries().filter(|(path, _)| workspace.end.get(path).is_none());
+    let removed = removed.map(|(path, _)| Change { path, is_new: false, now: None });
+    let counts = |change: &Change<'_>| match change.now {
+        Some(Entry::BuildOutput) => is_named(change.path),
+        _ => !change.path.starts_with(git) || is_named(git),
+    };
+    Ok(written.chain(removed).filter(counts).collect())
+}
+
+fn none_of(changes: Vec<Change<'_>>, expected: String) -> Finding {
+    let is_certain =
+        |change: &Change<'_>| change.now.is_none_or(|now| now.why_not_kept().is_none());
+    let truth = match changes.iter().any(is_certain) {
+        _ if changes.is_empty() => return Finding::new(true, expected, "none"),
+        true => Truth::No,
+        false => Truth::Unknown,
+    };
+    let describe = |Change { path, is_new, now }: Change<'_>| match now.map(Entry::why_not_kept) {
+        None => format!("removed {}", path.display()),
+        Some(Some(reason)) => format!("./{} was not kept: {reason}", path.display()),
+        Some(None) => format!("{} {}", if is_new { "added" } else { "changed" }, path.display()),
+    };
+    Finding::new(truth, expected, listed(changes.into_iter().map(describe)))
+}
+
+fn listed(phrases: impl Iterator<Item = String>) -> String {
+    start_of(&Vec::from_iter(phrases.take(MAX_PATHS_NAMED)).join(", "))
 }

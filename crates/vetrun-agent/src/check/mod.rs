@@ -1,25 +1,41 @@
 //! The questions that a suite puts to evidence.
 
 mod arguments;
+mod budget;
+mod call_pattern;
 mod calls;
 mod command;
 mod files;
+mod finding;
+mod order;
+mod parts;
+mod pattern;
+mod reference;
+mod snapshot;
+mod text;
+mod times;
 mod tool_pattern;
-
-use std::borrow::Cow;
+mod written;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, Serialize};
-use vetrun_engine::{Answer, Bearing, CheckResult, Error};
-use vetrun_input::{Dollars, Located, Regex, Shorthand, invalid};
+use serde::{Deserialize, Serialize};
+use vetrun_engine::{Bearing, CheckResult, Error};
+use vetrun_input::{Count, Dollars, Located, Regex, Shorthand, TimeLimit};
 
-use crate::evidence::Kit;
 use crate::grader::Scene;
 use crate::judge::JudgeCheck;
-use crate::text::start_of;
-use calls::CallPattern;
-use command::Script;
-pub(crate) use files::WorkspacePath;
+use budget::TokenLimits;
+use call_pattern::CallPattern;
+use calls::Called;
+use command::Run;
+
+pub(crate) use finding::Finding;
+use order::{Before, Sequence};
+pub(crate) use parts::NamedFile;
+use pattern::TextPattern;
+pub(crate) use reference::{Reference, References, Schema};
+use written::{List, Named, Regions};
+pub(crate) use written::{Text, WorkspacePath};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -29,137 +45,103 @@ pub(crate) enum Check {
     /// The agent did not load this skill.
     SkillNotUsed(Located<String>),
     /// Such a call succeeded.
-    Called(Shorthand<CallPattern>),
+    Called(Box<Shorthand<Called>>),
     /// There was no such call, not even one that failed, was refused or did not finish.
-    NotCalled(Shorthand<CallPattern>),
+    NotCalled(Box<Shorthand<CallPattern>>),
+    /// Both calls succeeded, and the first did so before the other was ever tried.
+    CalledBefore(Box<Before>),
+    /// These calls succeeded in this order.
+    Sequence(Shorthand<Sequence>),
     /// The agent's last message holds this text, in this letter case.
     AnswerContains(Text),
     /// This regular expression is found in the agent's last message.
     AnswerMatches(Regex),
+    /// The agent's last message is JSON that fits this schema, given in place or as a file.
+    AnswerSchema(Schema),
+    /// The agent's last message is like this.
+    Answer(TextPattern),
     /// The workspace holds this file or folder at the end.
     FileExists(WorkspacePath),
+    /// Each of these files is like its pattern at the end.
+    File(Named<WorkspacePath, TextPattern>),
+    /// Each of these files or folders ends up equal to the one named, which the agent never sees.
+    Snapshot(Named<WorkspacePath, Reference>),
+    /// Nothing was added, changed or removed at these paths or globs.
+    Unchanged(Regions),
+    /// Nothing was added, changed or removed anywhere else.
+    OnlyChanged(Regions),
+    /// What each of these probes printed is like its pattern.
+    Probe(Named<Located<String>, TextPattern>),
     /// The attempt cost less than this many US dollars.
     CostUnder(Dollars),
+    /// The attempt used fewer tokens.
+    TokensUnder(Shorthand<TokenLimits>),
+    /// The main agent got fewer replies from its model.
+    TurnsUnder(Count),
+    /// There were fewer calls, those of sub-agents included.
+    CallsUnder(Count),
+    /// The agent worked for less time.
+    TimeUnder(TimeLimit),
     /// This shell command exits 0, in a sandboxed copy of the final workspace.
-    Run(Script),
+    Run(Box<Shorthand<Run>>),
     /// A model finds that this holds.
     Judge(Shorthand<JudgeCheck>),
-}
-
-/// What a check found.
-pub(crate) struct Finding(pub(crate) CheckResult);
-
-impl Finding {
-    pub(crate) fn new(
-        answer: impl Into<Answer>,
-        expected: impl Into<String>,
-        seen: impl Into<String>,
-    ) -> Self {
-        Self(CheckResult::new("", answer, expected, seen))
-    }
-
-    /// For a check that would cost money in a scripted run. It is listed, and decides nothing.
-    pub(crate) fn not_rehearsed(expected: &str) -> Self {
-        let unasked = CheckResult::new("", Answer::Unknown, expected, "not rehearsed");
-        Self(CheckResult { bearing: Bearing::NotRehearsed, ..unasked })
-    }
+    /// All of these pass.
+    All(List<Check>),
+    /// One of these passes.
+    Any(List<Check>),
+    /// This fails. If it cannot tell, neither can its negation.
+    Not(Box<Check>),
 }
 
 impl Check {
-    /// The skill that this check is about.
-    pub(crate) fn skill(&self) -> Option<&Located<String>> {
-        match self {
-            Self::SkillUsed(skill) | Self::SkillNotUsed(skill) => Some(skill),
-            _ => None,
-        }
+    pub(crate) fn put_to(&self, scene: &Scene<'_>, bearing: Bearing) -> Result<CheckResult, Error> {
+        Ok(self.find(scene)?.into_result(written::label(self), bearing))
     }
 
-    /// Whether it asks only what was left behind, and not how that came about.
-    pub(crate) fn reads_only_state(&self) -> bool {
-        matches!(self, Self::FileExists(_) | Self::Run(_))
-    }
-
-    /// This check's questions to a judge.
-    pub(crate) fn judge_checks(&self) -> Vec<&JudgeCheck> {
-        match self {
-            Self::Judge(check) => vec![check],
-            _ => Vec::new(),
-        }
-    }
-
-    /// A check that names a skill or a server does not apply to an arm that lacks it.
-    pub(crate) fn applies_with(&self, kit: &Kit) -> bool {
-        match self {
-            Self::Called(call) | Self::NotCalled(call) => {
-                !kit.absent_servers.iter().any(|server| call.names_server(server))
-            }
-            _ => self.skill().is_none_or(|skill| kit.skills.contains(skill)),
-        }
-    }
-
-    pub(crate) fn put_to(&self, scene: &Scene<'_>) -> Result<CheckResult, Error> {
-        let answer = &scene.trajectory.answer;
-        let quoted_answer =
-            || if answer.is_empty() { "no answer".to_owned() } else { quoted(answer) };
-        let Finding(found) = match self {
+    fn find(&self, scene: &Scene<'_>) -> Result<Finding, Error> {
+        let trajectory = &scene.trajectory;
+        Ok(match self {
             Self::SkillUsed(skill) => calls::skill_use(skill, true, scene),
             Self::SkillNotUsed(skill) => calls::skill_use(skill, false, scene),
-            Self::Called(pattern) => pattern.called(scene),
-            Self::NotCalled(pattern) => pattern.not_called(scene),
-            Self::AnswerContains(Text(text)) => Finding::new(
-                answer.contains(text),
-                format!("an answer with {}", quoted(text)),
-                quoted_answer(),
-            ),
-            Self::AnswerMatches(regex) => Finding::new(
-                regex.is_match(answer),
-                format!("an answer that matches /{}/", regex.as_str()),
-                quoted_answer(),
-            ),
-            Self::FileExists(path) => files::exists(path, scene.workspace()?),
-            Self::CostUnder(limit) => {
-                let expected = format!("a cost under ${}", limit.get());
-                match scene.trajectory.cost_usd {
-                    Some(cost) => Finding::new(cost < limit.get(), expected, format!("${cost:.4}")),
-                    None => Finding::new(Answer::Unknown, expected, "the agent reports no cost"),
-                }
+            Self::Called(called) => called.put_to(scene),
+            Self::NotCalled(pattern) => calls::not_called(pattern, scene),
+            Self::CalledBefore(order) => order.put_to(scene),
+            Self::Sequence(sequence) => sequence.put_to(scene),
+            Self::AnswerContains(text) => text::answer_contains(text, scene),
+            Self::AnswerMatches(regex) => text::answer_matches(regex, scene),
+            Self::AnswerSchema(schema) => text::answer_schema(schema, scene),
+            Self::Answer(pattern) => text::answer(pattern, scene),
+            Self::FileExists(path) => files::exists(path, &scene.workspace()?.end),
+            Self::File(files) => {
+                Finding::all(files.iter().map(|(path, pattern)| text::file(path, pattern, scene)))?
             }
-            Self::Run(script) => command::run(script, scene)?,
+            Self::Snapshot(files) => Finding::all(
+                files.iter().map(|(path, wanted)| snapshot::put_to(path, wanted, scene)),
+            )?,
+            Self::Unchanged(regions) => files::unchanged(regions, scene)?,
+            Self::OnlyChanged(regions) => files::only_changed(regions, scene)?,
+            Self::Probe(probes) => Finding::all_of(
+                probes.iter().map(|(name, pattern)| text::probe(name, pattern, scene)),
+            ),
+            Self::CostUnder(limit) => budget::cost(*limit, scene),
+            Self::TokensUnder(limits) => limits.put_to(scene),
+            Self::TurnsUnder(limit) => {
+                budget::count("turns", trajectory.main_turns(), *limit, scene)
+            }
+            Self::CallsUnder(limit) => {
+                budget::count("calls", trajectory.calls.len(), *limit, scene)
+            }
+            Self::TimeUnder(limit) => budget::time(*limit, scene),
+            Self::Run(run) => run.put_to(scene)?,
             Self::Judge(check) => check.put_to(scene)?,
-        };
-        Ok(CheckResult { check: self.label(), ..found })
-    }
-
-    /// The check much as it is written, on one line.
-    fn label(&self) -> String {
-        let written = serde_json::to_value(self).unwrap_or_default();
-        let Some((key, value)) = written.as_object().and_then(|check| check.iter().next()) else {
-            return String::new();
-        };
-        let short_form =
-            value.as_object().filter(|long| long.len() == 1).and_then(|long| long.get("tool"));
-        let value = short_form.unwrap_or(value);
-        start_of(&format!(
-            "{key}: {}",
-            value.as_str().map_or_else(|| value.to_string().into(), Cow::from)
-        ))
-    }
-}
-
-fn quoted(text: &str) -> String {
-    format!("\"{}\"", start_of(text))
-}
-
-/// Text that is not blank. Every answer holds the empty text, and an empty command exits 0.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[schemars(inline, description = "")]
-pub(crate) struct Text(pub(crate) String);
-
-impl<'de> Deserialize<'de> for Text {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = Some(String::deserialize(deserializer)?).filter(|text| !text.trim().is_empty());
-        text.map(Self).ok_or_else(|| {
-            invalid("this is empty, so the check says nothing", "fill it in, or remove the check")
+            Self::All(checks) => {
+                let applicable =
+                    checks.iter().filter(|check| check.applies_with(&scene.context.kit));
+                Finding::all(applicable.map(|check| check.find(scene)))?
+            }
+            Self::Any(checks) => Finding::any(checks.iter().map(|check| check.find(scene)))?,
+            Self::Not(check) => check.find(scene)?.negated(),
         })
     }
 }

@@ -49,6 +49,22 @@ impl ToolPattern {
         }
     }
 
+    /// The MCP server that it names, unless that is a glob.
+    fn server(&self) -> Option<&str> {
+        let (server, _) = self.name.as_str().strip_prefix("mcp__")?.split_once("__")?;
+        Some(server).filter(|server| !server.contains(['*', '?', '[', '{']))
+    }
+
+    pub(super) fn names_server(&self, server: &str) -> bool {
+        self.name.as_str().starts_with(&format!("mcp__{server}__"))
+    }
+
+    /// Whether it is about skills or MCP tools at large, which not every arm need have.
+    pub(super) fn is_about_kit(&self) -> bool {
+        let name = self.name.as_str().to_lowercase();
+        name.ends_with("skill") || (name.starts_with("mcp") && self.server().is_none())
+    }
+
     /// Whether it could match at all. A kind always can.
     pub(super) fn is_among<'a>(&self, mut names: impl Iterator<Item = &'a str>) -> bool {
         self.kind.is_some() || names.any(|name| self.name.matches(name))

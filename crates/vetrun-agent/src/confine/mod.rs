@@ -23,6 +23,10 @@ const GIT_IDENTITY: [(&str, &str); 4] = [
     ("GIT_COMMITTER_EMAIL", "vetrun@localhost"),
 ];
 
+/// Reads the script whole before it starts. A shell that reads as it goes would let the agent's
+/// code rewrite the lines to come.
+const SCRIPT_RUNNER: &str = r#"command_not_found_handle() { echo "$1" >>"$0.missing"; return 127; }; vetrun_script=$(command -p cat "$0") || exit; : >"$0"; eval "$vetrun_script""#;
+
 pub(crate) fn shell() -> &'static Path {
     Path::new(if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" })
 }
@@ -47,8 +51,9 @@ impl Confinement {
         {
             toolchains.allow_program(&program);
         }
-        let mut sandbox =
-            Sandbox::hiding([&hidden.0[..], &[supervisor.scratch_root().to_owned()]].concat());
+        let mut sandbox = Sandbox::hiding(
+            hidden.paths().chain([supervisor.scratch_root()]).map(Path::to_owned).collect(),
+        );
         toolchains.readable.iter().for_each(|path| sandbox.allow_reading(path));
         let mut environment = Environment::from([
             ("SHELL".into(), shell().into()),
@@ -119,27 +124,24 @@ impl Confinement {
     pub(crate) fn run_script(
         &self,
         script: &str,
+        variables: &Environment,
         folders: &Folders,
         patience: Duration,
         supervisor: &Supervisor,
     ) -> io::Result<Output> {
         // From a file, because other trials' agents can read this process's arguments.
-        let file = folders.temp.join("script.sh");
         // Otherwise only a block's last command would count. A one-liner means what it does at a prompt.
         let strictness = if script.contains('\n') { "set -e; " } else { "" };
-        fs::write(
-            &file,
-            format!(
-                "command_not_found_handle() {{ echo \"$1\" >>\"$0.missing\"; return 127; }}; {strictness}{script}"
-            ),
-        )?;
+        let file = folders
+            .write_in_temp(Path::new("script"), format!("{strictness}{script}").as_bytes())?;
         let mut command = self.command(shell().to_owned(), folders);
-        command.args.push(file.into());
+        command.args = vec!["-c".into(), SCRIPT_RUNNER.into(), file.clone().into()];
+        command.environment.extend(variables.clone());
         let mut output = supervisor
             .spawn(command)?
             .run_to_end(Instant::now() + patience, |_| ControlFlow::Continue(()))?;
         // Behind a `!` or before a `|`, a mistyped command would otherwise count as a success.
-        let note = folders.temp.join("script.sh.missing");
+        let note = file.with_extension("missing");
         if note.symlink_metadata().is_ok_and(|note| note.is_file() && note.len() < 4096) {
             let missing = start_of(&fs::read_to_string(note).unwrap_or_default());
             output.ending =

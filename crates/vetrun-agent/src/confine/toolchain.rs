@@ -38,7 +38,7 @@ impl Toolchains {
         let home = env::home_dir().and_then(|home| home.canonicalize().ok());
         let selected =
             SELECTORS.into_iter().filter_map(|name| Some((name.into(), env::var_os(name)?)));
-        let guarded = hidden.0.iter().cloned().chain(home.clone()).collect();
+        let guarded = hidden.paths().map(Path::to_owned).chain(home.clone()).collect();
         let mut found = Self { readable: BTreeSet::new(), variables: selected.collect(), guarded };
 
         let mut path: Vec<PathBuf> = Vec::new();

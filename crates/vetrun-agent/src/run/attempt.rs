@@ -10,14 +10,14 @@ use std::{fs, io};
 use vetrun_engine::{Attempt, Error, Evidence, Lane, Trial};
 use vetrun_input::Digest;
 use vetrun_mcp::Traffic;
-use vetrun_process::{Changes, Folders, Output, Tree};
+use vetrun_process::{Changes, Ending, Folders, Output, Tree};
 
 use super::ending::Observed;
 use super::record;
 use super::servers::merge_traffic;
 use super::{ReadyArm, ReadyCase, Runner, Snapshot};
 use crate::adapter::Logs;
-use crate::evidence::{self, Context};
+use crate::evidence::{self, Context, Probes};
 use crate::rehearse::Play;
 use crate::replay::{self, Take};
 use crate::suite::Case;
@@ -72,10 +72,15 @@ impl Runner<'_> {
         let mut reader = arm.agent.adapter().reader();
         let mut recorder =
             Recorder::new(profile, arm.servers.iter().map(|server| server.name.clone()).collect());
+        let (mut seconds, mut probes) = (0.0, Probes::new());
         let (output, mut traffic) = self.with_servers(sitting, |servers| {
-            self.converse(sitting, servers, reader.as_mut(), &mut recorder)
+            let output = self.converse(sitting, servers, reader.as_mut(), &mut recorder)?;
+            seconds = started.elapsed().as_micros() as f64 / 1e6;
+            if output.ending != Ending::Interrupted {
+                probes = self.probe(sitting);
+            }
+            Ok(output)
         })?;
-        let seconds = started.elapsed().as_micros() as f64 / 1e6;
         ready.keep_login(folders);
 
         let mut logs: Logs = profile
@@ -115,7 +120,11 @@ impl Runner<'_> {
             has_triggered,
         };
         let record = record::of(&observed, seconds, is_estimate);
-        Ok(Attempt { record, evidence: self.gather(sitting, output, &trajectory, logs, traffic)? })
+        let mut evidence = self.gather(sitting, output, seconds, &trajectory, logs, traffic)?;
+        if !probes.is_empty() {
+            evidence.insert(evidence::PROBES.to_owned(), serde_json::to_vec(&probes)?);
+        }
+        Ok(Attempt { record, evidence })
     }
 
     /// All but the fixture goes into the home, so that every arm has the same workspace.
@@ -172,6 +181,7 @@ impl Runner<'_> {
         &self,
         sitting: &Sitting<'_>,
         output: Output,
+        seconds: f64,
         trajectory: &Trajectory,
         logs: Logs,
         traffic: Vec<Traffic>,
@@ -185,8 +195,10 @@ impl Runner<'_> {
             directory: sitting.folders.workspace.to_string_lossy().into_owned(),
             start: sitting.fixture,
             ending: output.ending,
+            seconds,
         };
-        let (changes, contents) = Changes::find(&sitting.start, &sitting.folders.workspace);
+        let (changes, contents) =
+            Changes::find(&sitting.start, &sitting.folders.workspace, &self.suite.build_output);
         let changes =
             if changes == Changes::default() { Vec::new() } else { serde_json::to_vec(&changes)? };
         let fixed = [

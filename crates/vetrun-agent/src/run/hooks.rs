@@ -1,12 +1,14 @@
 //! The suite's own commands around an attempt. They are trusted, and run outside the sandbox.
 
 use std::borrow::Cow;
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use vetrun_engine::{Attempt, Ending, Evidence, Fault, Remedy};
+use vetrun_input::Glob;
 use vetrun_process::{Changes, Child, Command, Ending as Exit, Folders, Heard};
 
 use super::attempt::Sitting;
@@ -89,8 +91,11 @@ impl Hooks<'_> {
                 return Ok(failure.into_attempt(sitting.started));
             }
         }
-        let starting_state =
-            if case.setup.is_empty() { Evidence::new() } else { sitting.start_from_here()? };
+        let starting_state = if case.setup.is_empty() {
+            Evidence::new()
+        } else {
+            sitting.start_from_here(&self.runner.suite.build_output)?
+        };
         if let Some(solution) = &case.solution
             && self.runner.suite.play == Some(Play::Solution)
             && let Err(failure) = self.run(Stage::Solution, solution, sitting)?
@@ -114,23 +119,13 @@ impl Hooks<'_> {
         let log = script.with_extension("log");
         fs::write(&script, &hook.text)?;
         self.logs.push((stage, log.clone()));
-        let mut environment = sitting.trusted_environment();
-        let row = sitting.case.variables.iter().map(|(name, value)| (name.into(), value.into()));
-        environment.extend(row.chain([("VETRUN_SUITE_DIR".into(), hook.folder.clone().into())]));
-        // As for a `run` check, a block stops at its first failure.
-        let strictness = if hook.text.contains('\n') { "-e" } else { "+e" };
-        let args = [Path::new("-c"), HOLDER.as_ref(), shell(), strictness.as_ref(), &script, &log];
-        // A teardown that started in the workspace would load what the agent had planted there.
-        let directory =
-            if stage == Stage::Solution { &sitting.folders.workspace } else { &hook.folder };
-        let mut child = self.runner.supervisor.spawn(Command {
-            program: shell().to_owned(),
-            args: args.map(Into::into).into(),
-            environment,
-            directory: directory.clone(),
-            confinement: None,
-            sealed_stdout: false,
-        })?;
+        let args =
+            [Path::new("-c"), HOLDER.as_ref(), shell(), hook.strictness().as_ref(), &script, &log];
+        let mut command = sitting.hook_command(hook, args.map(Into::into).into());
+        if stage == Stage::Solution {
+            command.directory.clone_from(&sitting.folders.workspace);
+        }
+        let mut child = self.runner.supervisor.spawn(command)?;
         if stage == Stage::Teardown {
             child.ignore_interrupt();
         }
@@ -158,10 +153,25 @@ impl Hooks<'_> {
 }
 
 impl Sitting<'_> {
+    /// A shell for a hook. One that started in the workspace would load what the agent planted there.
+    pub(super) fn hook_command(&self, hook: &Hook, args: Vec<OsString>) -> Command<'static> {
+        let mut environment = self.trusted_environment();
+        let row = self.case.variables.iter().map(|(name, value)| (name.into(), value.into()));
+        environment.extend(row.chain([("VETRUN_SUITE_DIR".into(), hook.folder.clone().into())]));
+        Command {
+            program: shell().to_owned(),
+            args,
+            environment,
+            directory: hook.folder.clone(),
+            confinement: None,
+            sealed_stdout: false,
+        }
+    }
+
     /// Takes the workspace as it is now for the starting state, so that what setup wrote is no work
     /// of the agent's. Gives the evidence from which that state can be rebuilt.
-    fn start_from_here(&mut self) -> io::Result<Evidence> {
-        let (changes, contents) = Changes::find(&self.start, &self.folders.workspace);
+    fn start_from_here(&mut self, build_output: &[Glob]) -> io::Result<Evidence> {
+        let (changes, contents) = Changes::find(&self.start, &self.folders.workspace, build_output);
         let files = contents.into_iter().map(|(digest, bytes)| (evidence::file(&digest), bytes));
         let mut parts: Evidence = files.collect();
         if changes != Changes::default() {

@@ -6,6 +6,7 @@ mod ending;
 mod hooks;
 mod plan;
 mod prepare;
+mod probes;
 mod record;
 mod servers;
 mod sign_in;
@@ -50,6 +51,7 @@ struct ReadyCase<'a> {
     /// The identity of each hook.
     setup: Vec<Digest>,
     teardown: Vec<Digest>,
+    probes: Vec<Digest>,
 }
 
 #[derive(Clone)]

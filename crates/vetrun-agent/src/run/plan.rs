@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 use vetrun_engine::{Cell, Label, Order, Plan, Shape, SuitePath};
 
+use vetrun_input::Glob;
+
 use super::{ReadyArm, ReadyCase, Runner, SkillCopies, sign_in};
 use crate::suite::{Arm, Case, Model};
 use crate::{KIND, Suite};
@@ -59,7 +61,7 @@ impl Runner<'_> {
         for (planned, case) in plan.cases.iter_mut().zip(&self.cases) {
             planned.shape = case.shape(plan.scripted).with("replay", json!(replayed));
         }
-        let arms = self.arms.iter().map(ReadyArm::planned).collect();
+        let arms = self.arms.iter().map(|arm| arm.planned(&self.suite.build_output)).collect();
         Plan { arms, cells: self.cells.clone(), order: Order::Rounds { seed }, ..plan }
     }
 }
@@ -69,7 +71,8 @@ impl ReadyCase<'_> {
         let case = self.case;
         // Otherwise a row shapes an attempt only where it is filled in, so that mending an expected
         // answer costs no new trial.
-        let is_row_read = !case.setup.is_empty() || !case.teardown.is_empty();
+        let is_row_read =
+            !case.setup.is_empty() || !case.teardown.is_empty() || !case.probes.is_empty();
         Shape::default()
             .with("prompt", json!(case.prompt))
             .with("files", json!(self.start.digest))
@@ -78,6 +81,12 @@ impl ReadyCase<'_> {
             .with("script", json!(is_scripted.then(|| case.scripts().collect::<Vec<_>>())))
             .with("setup", json!(self.setup))
             .with("teardown", json!(self.teardown))
+            .with(
+                "probes",
+                json!(BTreeMap::from_iter(
+                    case.probes.iter().map(|(name, _)| name).zip(&self.probes)
+                )),
+            )
             .with("row", json!(is_row_read.then_some(&case.variables)))
             .with("skills", skills(&self.skills, case.skills.is_some()))
             .with("timeout", json!(case.timeout.map(|limit| limit.get().as_secs_f64())))
@@ -104,7 +113,7 @@ fn model_of(arm: &Arm) -> String {
 }
 
 impl ReadyArm<'_> {
-    fn planned(&self) -> vetrun_engine::Arm {
+    fn planned(&self, build_output: &[Glob]) -> vetrun_engine::Arm {
         let (arm, model) = (self.arm, model_of(self.arm));
         let reach = arm
             .sandbox
@@ -127,6 +136,7 @@ impl ReadyArm<'_> {
                 .with("mcp", json!(servers))
                 .with("plugins", self.plugins.iter().map(|(_, copy)| json!(copy.digest)).collect())
                 .with("instructions", json!(arm.instructions))
+                .with("build_output", json!(build_output))
                 .with("deny", json!(arm.deny))
                 .with("args", json!(arm.args))
                 .with("env", json!(env))

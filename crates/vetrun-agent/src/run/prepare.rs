@@ -4,18 +4,16 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::json;
-
 use vetrun_input::Digest;
 use vetrun_model::ScriptedServer;
-use vetrun_process::{Entry, Found, Stash, Supervisor, Tree, TreePath, own_program};
+use vetrun_process::{Entry, Environment, Found, Stash, Supervisor, Tree, TreePath, own_program};
 
 use super::{ReadyArm, ReadyCase, Runner, Snapshot, sign_in};
 use crate::confine::Confinement;
 use crate::installed::Installed;
 use crate::replay::Recording;
 use crate::suite::{Arm, Case, Fixture, Hook, Skill};
-use crate::text::{start_of, with_output};
+use crate::text::{start_of, with_printed};
 use crate::{Suite, Unready};
 
 impl<'a> Runner<'a> {
@@ -68,15 +66,14 @@ struct Preparer<'a> {
 
 impl<'a> Preparer<'a> {
     fn case(&mut self, case: &'a Case) -> Result<ReadyCase<'a>, Unready> {
-        let mut identities = |hooks: &'a [Hook]| {
-            let identity =
-                |hook: &'a Hook| *self.hooks.entry(hook).or_insert_with(|| hook.identity());
-            hooks.iter().map(identity).collect()
-        };
-        let (setup, teardown) = (identities(&case.setup), identities(&case.teardown));
+        let mut identity =
+            |hook: &'a Hook| *self.hooks.entry(hook).or_insert_with(|| hook.identity());
+        let [setup, teardown] =
+            [&case.setup, &case.teardown].map(|hooks| hooks.iter().map(&mut identity).collect());
+        let probes = case.probes.iter().map(|(_, hook)| identity(hook)).collect();
         let skills = case.skills.iter().flatten().map(|skill| self.skill(skill));
         let skills = skills.collect::<Result<_, _>>()?;
-        Ok(ReadyCase { case, start: self.start(&case.fixtures)?, skills, setup, teardown })
+        Ok(ReadyCase { case, start: self.start(&case.fixtures)?, skills, setup, teardown, probes })
     }
 
     /// The fixtures in one tree, each in its place.
@@ -150,16 +147,16 @@ impl<'a> Preparer<'a> {
         for probe in &arm.requires {
             let output = confinement.run_script(
                 probe,
+                &Environment::new(),
                 &self.supervisor.folders()?,
                 arm.timeout.get(),
                 self.supervisor,
             )?;
             if !output.ending.is_success() {
-                let printed = [output.stdout, output.stderr].join(&b'\n');
-                let printed = self.suite.secrets()?.masked(&printed).into_owned();
-                unmet.push(with_output(
+                unmet.push(with_printed(
                     format!("`{}` {}", start_of(probe), output.ending),
-                    &printed,
+                    &output,
+                    &self.suite.secrets()?,
                 ));
             }
         }
@@ -207,9 +204,8 @@ impl<'a> Preparer<'a> {
                 || path == self.supervisor.scratch_root()
                 || (path != source && self.is_skill_under_test(path))
         };
-        let snapshot = Snapshot::of(self.stash.add(source, leave_out).map_err(|error| {
-            Unready::new(format!("cannot copy {error}"), "make it readable, or move it away")
-        })?);
+        let snapshot =
+            Snapshot::of(self.stash.add(source, leave_out).map_err(Unready::cannot_copy)?);
         self.copies.insert(source.to_owned(), Arc::clone(&snapshot));
         Ok(snapshot)
     }
@@ -217,6 +213,6 @@ impl<'a> Preparer<'a> {
 
 impl Snapshot {
     fn of(tree: Tree) -> Arc<Self> {
-        Arc::new(Self { digest: Digest::of_json("vetrun tree 1", &json!(tree)), tree })
+        Arc::new(Self { digest: tree.digest(), tree })
     }
 }

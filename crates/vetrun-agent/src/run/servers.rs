@@ -38,11 +38,11 @@ impl Runner<'_> {
                 args,
             });
         }
-        let is_over = &AtomicBool::new(false);
+        let (is_over, lingers) = (&AtomicBool::new(false), !sitting.case.probes.is_empty());
         thread::scope(|scope| {
             let hosts = listeners.iter().map(|(backend, listener)| {
                 thread::Builder::new().spawn_scoped(scope, move || {
-                    host(backend, listener, self.supervisor, started, is_over)
+                    host(backend, listener, self.supervisor, started, is_over, lingers)
                 })
             });
             let worked =

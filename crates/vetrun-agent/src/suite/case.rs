@@ -38,6 +38,7 @@ pub(crate) struct Case {
     /// Both in the order that they run in.
     pub(crate) setup: Vec<Hook>,
     pub(crate) teardown: Vec<Hook>,
+    pub(crate) probes: Vec<(String, Hook)>,
     pub(crate) locks: Vec<String>,
     span: Span,
 }
@@ -131,6 +132,7 @@ impl Loader<'_> {
             if knows_skills {
                 self.check_skill_names(case, arms);
             }
+            self.check_probe_names(case);
             if *gate != Gate::MeasureOnly {
                 self.require_checks(case, if knows_skills { arms } else { &[] });
             }
@@ -183,6 +185,11 @@ impl Loader<'_> {
             max_turns: case.max_turns.map(Count::get),
             trials: case.trials.map(Count::get).filter(|_| self.request.trials.is_none()),
             skills: case.skills.map(|skills| self.skills_of_case(&skills, arms)),
+            probes: case
+                .probes
+                .into_iter()
+                .filter_map(|(name, command)| Some((name.value, self.hook(Some(command))?)))
+                .collect(),
             locks: self.names(case.lock),
             span,
         }
@@ -226,7 +233,7 @@ impl Loader<'_> {
 
     /// A check on a skill that no arm has would apply nowhere, and a typo would pass unseen.
     fn check_skill_names(&mut self, case: &Case, arms: &[Arm]) {
-        for skill in case.checks.iter().filter_map(|check| check.skill()) {
+        for skill in case.checks.iter().flat_map(|check| check.skills()) {
             let skills = arms.iter().flat_map(|arm| case.skills_on(arm).unwrap_or(&arm.skills));
             let known: BTreeSet<&str> = skills.map(|skill| &*skill.name).collect();
             if !known.contains(skill.as_str()) {
@@ -235,6 +242,20 @@ impl Loader<'_> {
                     false => suggest(skill, known),
                 };
                 self.reader.error(skill.span, format!("no arm has a skill `{skill}`"), help);
+            }
+        }
+    }
+
+    fn check_probe_names(&mut self, case: &Case) {
+        let known = || case.probes.iter().map(|(name, _)| name.as_str());
+        for probe in case.checks.iter().flat_map(|check| check.probes()) {
+            if !known().any(|name| name == probe.value) && !self.reader.lost_something_in(case.span)
+            {
+                let help = match case.probes.is_empty() {
+                    true => format!("add `probes: {{{probe}: COMMAND}}` to the case or the suite"),
+                    false => suggest(probe, known()),
+                };
+                self.reader.error(probe.span, format!("there is no probe `{probe}`"), help);
             }
         }
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use vetrun_input::{Count, Located, OneOrMore, ShellText, Shorthand, ShorthandFor, TimeLimit};
@@ -55,12 +56,17 @@ pub(super) struct CaseFile {
     pub(super) setup: Option<Located<ShellText>>,
     /// A shell command to run after each attempt, before the suite's.
     pub(super) teardown: Option<Located<ShellText>>,
+    /// Shell commands, by name, that record outside state after each attempt, for `probe` checks.
+    #[serde(default)]
+    pub(super) probes: ProbesFile,
     /// Attempts of cases that share one of these names never overlap.
     #[serde(default)]
     pub(super) lock: OneOrMore<Located<String>>,
     #[serde(skip)]
     pub(super) implied: Implied,
 }
+
+pub(super) type ProbesFile = IndexMap<Located<String>, Located<ShellText>>;
 
 /// What a case gets from where it is written, and has no key for.
 #[derive(Default)]

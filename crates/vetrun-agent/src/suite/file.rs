@@ -3,9 +3,9 @@
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use vetrun_input::{
-    Count, Later, Located, OneOrMore, ShellText, Shorthand, ShorthandFor, TimeLimit,
+    Count, Glob, Later, Located, OneOrMore, ShellText, Shorthand, ShorthandFor, TimeLimit,
 };
 
 use super::case_file::CaseFile;
@@ -87,6 +87,11 @@ with_settings! {
         pub(super) setup: Option<Later<ShellText>>,
         /// A shell command to run after each attempt, whatever happened.
         pub(super) teardown: Option<Later<ShellText>>,
+        /// Shell commands, by name, that record outside state after every attempt, for `probe` checks.
+        pub(super) probes: Option<Later<IndexMap<String, ShellText>>>,
+        /// Names or globs of the new folders that stay out of evidence.
+        #[serde(default)]
+        pub(super) build_output: BuildOutput,
         /// A name that every case locks, so that no two attempts overlap.
         #[serde(default)]
         pub(super) lock: OneOrMore<Located<String>>,
@@ -161,4 +166,28 @@ pub(super) enum CaseEntry {
     /// Files of cases, such as `cases/*.yaml`.
     Files(String),
     Case(Box<CaseFile>),
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[schemars(inline, description = "")]
+pub(super) struct BuildOutput(pub(super) Vec<Glob>);
+
+impl Default for BuildOutput {
+    /// `build` and `dist` are not among them, since they often hold what was asked for.
+    fn default() -> Self {
+        let usual = [
+            "target",
+            "node_modules",
+            ".venv",
+            "venv",
+            ".tox",
+            ".gradle",
+            ".next",
+            "__pycache__",
+            ".pytest_cache",
+            ".mypy_cache",
+            ".ruff_cache",
+        ];
+        Self(usual.into_iter().filter_map(|name| name.parse().ok()).collect())
+    }
 }

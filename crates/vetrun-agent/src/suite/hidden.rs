@@ -10,15 +10,15 @@ use super::{FILE_NAMES, skill};
 
 /// Canonical paths. In this order, all that lies below a folder comes right after it.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Hidden(pub(crate) Vec<PathBuf>, BTreeSet<PathBuf>);
+pub(crate) struct Hidden(BTreeSet<PathBuf>);
 
 impl Hidden {
     pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.1.iter().map(PathBuf::as_path)
+        self.0.iter().map(PathBuf::as_path)
     }
 
     pub(super) fn holds(&self, canonical: &Path) -> bool {
-        self.1.contains(canonical)
+        self.0.contains(canonical)
     }
 
     /// `path` need not exist yet.
@@ -29,14 +29,14 @@ impl Hidden {
         };
         let real: Option<PathBuf> =
             absolute.ancestors().find_map(real).map(|real| real.components().collect());
-        self.0.extend(real.filter(|real| self.1.insert(real.clone())));
+        self.0.extend(real);
     }
 
     /// What allowing the canonical path `allowed` would expose.
     pub(super) fn exposed_by(&self, allowed: &Path) -> Option<&Path> {
-        let next = self.1.range::<Path, _>((Bound::Included(allowed), Bound::Unbounded)).next();
+        let next = self.0.range::<Path, _>((Bound::Included(allowed), Bound::Unbounded)).next();
         let below = next.filter(|secret| secret.starts_with(allowed));
-        let above = || allowed.ancestors().find_map(|folder| self.1.get(folder));
+        let above = || allowed.ancestors().find_map(|folder| self.0.get(folder));
         below.or_else(above).map(PathBuf::as_path)
     }
 

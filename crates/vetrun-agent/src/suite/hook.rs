@@ -20,6 +20,11 @@ pub(crate) struct Hook {
 }
 
 impl Hook {
+    /// The shell's option. As for a `run` check, a block stops at its first failure.
+    pub(crate) fn strictness(&self) -> &'static str {
+        if self.text.contains('\n') { "-e" } else { "+e" }
+    }
+
     /// Its text, and the contents of the scripts of the project that it names.
     pub(crate) fn identity(&self) -> Digest {
         let words = self.text.split(|c: char| c.is_whitespace() || "\"';&|<>()".contains(c));

@@ -1,11 +1,11 @@
 //! From the file's types to a [`Suite`], with every problem on the way.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
-use std::sync::OnceLock;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use vetrun_engine::{MAX_TRIALS, Store};
-use vetrun_input::{Located, Problems, Reader, Span};
+use vetrun_input::{Located, Problems, Reader, Span, Validator};
 
 use super::format::Draft;
 use super::{Hidden, Purpose, Request, Skill, Suite};
@@ -18,6 +18,7 @@ pub(super) struct Loader<'a> {
     pub(super) hidden: Hidden,
     /// By where they are named, since arms share the suite's list. `None` if one did not load.
     pub(super) skills: HashMap<Span, Option<Skill>>,
+    pub(super) schemas: HashMap<PathBuf, Option<Arc<Validator>>>,
 }
 
 pub(super) fn load(
@@ -32,6 +33,7 @@ pub(super) fn load(
         purpose,
         hidden: Hidden::default(),
         skills: HashMap::new(),
+        schemas: HashMap::new(),
     };
     if !path.exists() {
         let help = "name a suite file or its folder, or write a first one with `vetrun init`";
@@ -75,6 +77,7 @@ pub(super) fn load(
         judge,
         replay: file.value.replay,
         prices: file.value.prices,
+        build_output: file.value.build_output.0,
     };
     let (.., trials) = suite.size();
     if trials == 0 && !suite.cases.is_empty() && !suite.arms.is_empty() {
@@ -105,18 +108,22 @@ impl Loader<'_> {
         }
     }
 
-    /// The canonical form of a path that has to exist.
-    pub(super) fn existing(
-        &mut self,
-        written: &Located<String>,
-        noun: &str,
-    ) -> Option<std::path::PathBuf> {
+    /// The canonical form of a path that has to exist for an attempt.
+    pub(super) fn existing(&mut self, written: &Located<String>, noun: &str) -> Option<PathBuf> {
+        match self.purpose {
+            Purpose::Grade => self.reader.resolve(written).canonicalize().ok(),
+            _ => self.needed(written, noun),
+        }
+    }
+
+    /// The same for one that grading needs too.
+    pub(super) fn needed(&mut self, written: &Located<String>, noun: &str) -> Option<PathBuf> {
         let path = self.reader.resolve(written);
         let error = match path.canonicalize() {
             Ok(real) => return Some(real),
             Err(error) => error,
         };
-        if self.purpose != Purpose::Grade && !self.reader.is_full() {
+        if !self.reader.is_full() {
             let folder =
                 path.parent().filter(|folder| folder != &Path::new("")).unwrap_or(Path::new("."));
             let neighbours = folder.read_dir().into_iter().flatten().flatten();

@@ -11,6 +11,7 @@ mod hook;
 mod judge;
 mod load;
 mod matrix;
+mod named_files;
 mod program;
 mod select;
 mod server;
@@ -52,6 +53,8 @@ pub struct Suite {
     pub(crate) judge: Option<Judge>,
     pub(crate) replay: Tolerance,
     pub(crate) prices: Prices,
+    /// The folders that stay out of evidence.
+    pub(crate) build_output: Vec<Glob>,
     pub(crate) hidden: Hidden,
     /// Gathered when they are first needed.
     pub(crate) secrets: OnceLock<Secrets>,

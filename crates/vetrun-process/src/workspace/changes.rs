@@ -1,13 +1,14 @@
 //! What an attempt did to its workspace.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fs::{self, File, Metadata};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use vetrun_input::Digest;
+use vetrun_input::{Digest, Glob};
 use walkdir::WalkDir;
 
 use super::{Entry, Tree, TreePath};
@@ -29,15 +30,28 @@ pub struct Changes {
 impl Changes {
     /// Compares `root` with the tree it was laid out from, and reads the new contents. No process
     /// may still be at work in it. No link is followed, and nothing a child left is an error.
-    pub fn find(start: &Tree, root: &Path) -> (Self, BTreeMap<Digest, Vec<u8>>) {
-        let (mut now, mut files) = list(root, start.0.len() + MAX_NEW_ENTRIES);
+    ///
+    /// A folder that matches `build_output`, by its name or its path, is left out unless the
+    /// attempt started with it.
+    pub fn find(
+        start: &Tree,
+        root: &Path,
+        build_output: &[Glob],
+    ) -> (Self, BTreeMap<Digest, Vec<u8>>) {
+        let is_build_output = |path: &Path| {
+            let names = [path.file_name().unwrap_or_default(), path.as_os_str()]
+                .map(OsStr::to_string_lossy);
+            start.get(path) != Some(&Entry::Folder)
+                && build_output.iter().any(|glob| names.iter().any(|name| glob.matches(name)))
+        };
+        let (mut now, mut files) = list(root, start.0.len() + MAX_NEW_ENTRIES, is_build_output);
         let mut contents = Contents { by_digest: BTreeMap::new(), room: MAX_CHANGED_BYTES };
         files.sort_by_key(|(_, metadata)| metadata.len());
         for (path, metadata) in files {
             let entry = contents.read(&root.join(&path.0), &metadata, start.0.get(&path));
             now.0.insert(path, entry.unwrap_or_else(omitted));
         }
-        let removed = start.0.keys().filter(|path| !now.0.contains_key(path)).cloned().collect();
+        let removed = start.0.keys().filter(|path| !now.0.contains_key(*path)).cloned().collect();
         now.0.retain(|path, entry| start.0.get(path) != Some(entry));
         (Self { written: now, removed }, contents.by_digest)
     }
@@ -57,7 +71,11 @@ fn omitted(reason: impl ToString) -> Entry {
 }
 
 /// Everything below `root`: its files, still unread, and a tree of the rest.
-fn list(root: &Path, most: usize) -> (Tree, Vec<(TreePath, Metadata)>) {
+fn list(
+    root: &Path,
+    most: usize,
+    is_build_output: impl Fn(&Path) -> bool,
+) -> (Tree, Vec<(TreePath, Metadata)>) {
     let (mut tree, mut files) = (Tree::default(), Vec::new());
     let mut unlocked = false;
     let mut walk = WalkDir::new(root).follow_root_links(false).min_depth(1).into_iter();
@@ -89,6 +107,9 @@ fn list(root: &Path, most: usize) -> (Tree, Vec<(TreePath, Metadata)>) {
             break;
         } else if metadata.is_file() {
             files.push((path, metadata));
+        } else if metadata.is_dir() && is_build_output(&path.0) {
+            tree.0.insert(path, Entry::BuildOutput);
+            walk.skip_current_dir();
         } else if metadata.is_dir() {
             tree.0.insert(path, Entry::Folder);
         } else if let Ok(target) = found.path().read_link() {

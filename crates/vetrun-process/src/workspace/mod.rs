@@ -5,7 +5,9 @@ mod stash;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod tripwire;
 
 pub use changes::Changes;
 pub use stash::Stash;
 pub use tree::{Entry, Found, Tree, TreePath};
+pub use tripwire::Tripwire;

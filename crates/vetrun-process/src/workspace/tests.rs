@@ -29,7 +29,7 @@ fn a_start_and_its_changes_rebuild_the_workspace() {
     fs::remove_dir_all(work.join("gone")).unwrap();
     fs::set_permissions(work.join("run.sh"), fs::Permissions::from_mode(0o700)).unwrap();
     symlink("edited", work.join("link")).unwrap();
-    let (changes, contents) = Changes::find(&start, &work);
+    let (changes, contents) = Changes::find(&start, &work, &[]);
     assert_eq!(
         (changes.written.entries().count(), changes.removed.len(), contents.len()),
         (4, 2, 2)
@@ -57,7 +57,7 @@ fn links_are_followed_inside_the_tree_and_no_further() {
     {
         symlink(target, work.join(link)).unwrap();
     }
-    let tree = Changes::find(&Tree::default(), &work).0.written;
+    let tree = Changes::find(&Tree::default(), &work, &[]).0.written;
     let find = |path| tree.find(Path::new(path));
     assert!(matches!(find("up/a/absolute"), Found::Entry(Entry::File { .. })));
     assert_eq!([find("out"), find("circle")], [const { Found::Outside(None) }; 2]);
@@ -69,7 +69,7 @@ fn links_are_followed_inside_the_tree_and_no_further() {
 fn a_file_past_the_limit_is_named_and_not_read() {
     let (_root, [work]) = folders();
     fs::File::create(work.join("sparse")).unwrap().set_len(1 << 40).unwrap();
-    let (changes, contents) = Changes::find(&Tree::default(), &work);
+    let (changes, contents) = Changes::find(&Tree::default(), &work, &[]);
     assert!(matches!(
         changes.written.find(Path::new("sparse")),
         Found::Entry(Entry::Omitted { .. })

@@ -1,5 +1,6 @@
 //! A listing of a folder, with files named by their contents.
 
+use std::borrow::Borrow;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
@@ -35,6 +36,18 @@ pub enum Entry {
     Omitted {
         reason: String,
     },
+    /// A new folder that is left out on purpose, since it can be built again.
+    BuildOutput,
+}
+
+impl Entry {
+    pub fn why_not_kept(&self) -> Option<&str> {
+        match self {
+            Self::Omitted { reason } => Some(reason),
+            Self::BuildOutput => Some("it is build output"),
+            _ => None,
+        }
+    }
 }
 
 /// Where a path leads.
@@ -68,21 +81,52 @@ impl Tree {
         self.0.retain(|path, entry| keep(&path.0, entry));
     }
 
+    /// The entry at exactly this path. No link is followed.
+    pub fn get(&self, path: &Path) -> Option<&Entry> {
+        self.0.get(path)
+    }
+
+    pub fn digest(&self) -> Digest {
+        Digest::of_json("vetrun tree 1", &serde_json::json!(self))
+    }
+
+    /// Puts `top`'s entries in place of those at the same paths. Folders are merged, and whatever
+    /// stands where `top` needs a folder goes.
+    pub fn overlay(&mut self, top: &Self) {
+        for (path, entry) in top.entries() {
+            let folders = path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
+            self.0.extend(folders.map(|folder| (TreePath(folder.to_owned()), Entry::Folder)));
+            let replaced = self.0.insert(TreePath(path.to_owned()), entry.clone());
+            if replaced == Some(Entry::Folder) && *entry != Entry::Folder {
+                self.retain(|other, _| other == path || !other.starts_with(path));
+            }
+        }
+    }
+
+    /// The path, free of links, of what is found at `path`.
+    pub fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        let mut here = TreePath(PathBuf::new());
+        matches!(self.follow(path, &mut here), Found::Entry(_)).then_some(here.0)
+    }
+
     /// Follows a path as the kernel would, but never out of the tree.
     pub fn find(&self, path: &Path) -> Found<'_> {
-        let mut here = TreePath(PathBuf::new());
+        self.follow(path, &mut TreePath(PathBuf::new()))
+    }
+
+    fn follow(&self, path: &Path, here: &mut TreePath) -> Found<'_> {
         let mut entry = &Entry::Folder;
         let mut ahead: Vec<Component<'_>> = path.components().rev().collect();
         let mut links_followed = 0;
         while let Some(step) = ahead.pop() {
             match (step, entry) {
-                (_, Entry::Omitted { .. }) => break,
+                (_, Entry::Omitted { .. } | Entry::BuildOutput) => break,
                 (_, Entry::File { .. }) => return Found::Nothing,
                 (Component::CurDir, _) => {}
                 (Component::ParentDir, _) if here.0.pop() => {}
                 (Component::Normal(name), _) => {
                     here.0.push(name);
-                    match self.0.get(&here) {
+                    match self.get(&here.0) {
                         None => return self.unlisted().map_or(Found::Nothing, Found::Entry),
                         Some(Entry::Link { .. }) if links_followed == MAX_LINKS_FOLLOWED => {
                             return Found::Outside(None);
@@ -125,7 +169,7 @@ impl Tree {
                     fs::set_permissions(&place, fs::Permissions::from_mode(mode & 0o777))?;
                 }
                 Entry::Link { target } => symlink(&target.0, &place)?,
-                Entry::Omitted { .. } => {}
+                Entry::Omitted { .. } | Entry::BuildOutput => {}
             }
         }
         Ok(())
@@ -133,15 +177,14 @@ impl Tree {
 
     /// The entry that stands for all that a listing did not reach, if it was cut short.
     fn unlisted(&self) -> Option<&Entry> {
-        self.0.get(&TreePath(PathBuf::new()))
+        self.get(Path::new(""))
     }
 
     /// A tree can come from someone else's run file, and must not write past its root.
     fn holds_plainly(&self, path: &Path) -> bool {
         let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty());
         path.components().all(|step| matches!(step, Component::Normal(_)))
-            && parent
-                .is_none_or(|parent| self.0.get(&TreePath(parent.into())) == Some(&Entry::Folder))
+            && parent.is_none_or(|parent| self.get(parent) == Some(&Entry::Folder))
     }
 }
 
@@ -154,6 +197,12 @@ impl From<Vec<(TreePath, Entry)>> for Tree {
 impl From<Tree> for Vec<(TreePath, Entry)> {
     fn from(tree: Tree) -> Self {
         tree.0.into_iter().collect()
+    }
+}
+
+impl Borrow<Path> for TreePath {
+    fn borrow(&self) -> &Path {
+        &self.0
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use vetrun_agent::evidence::{self, Context};
+use vetrun_agent::evidence::{self, Context, Probes};
 use vetrun_agent::trajectory::{Status, Trajectory};
 use vetrun_engine::{Answer, Ending, StoredAttempt, Trial};
 use vetrun_process::{Changes, Entry};
@@ -42,6 +42,11 @@ pub fn write_trial(out: &mut dyn Write, report: &Report, trial: Trial) -> Result
     if let Some(changes) = report.json_part(trial, evidence::CHANGES)? {
         heading(out, "Workspace")?;
         write_changes(out, &changes)?;
+    }
+    for (name, recorded) in report.json_part::<Probes>(trial, evidence::PROBES)?.unwrap_or_default()
+    {
+        heading(out, &format!("Probe {}", inert(&name)))?;
+        write_excerpt(out, "  ", &recorded.unwrap_or_else(|trouble| trouble), MAX_TEXT_LINES)?;
     }
     if let Some(stderr) = report.part(trial, evidence::STDERR)? {
         heading(out, "Stderr")?;
@@ -125,7 +130,9 @@ fn write_changes(out: &mut dyn Write, changes: &Changes) -> io::Result<()> {
             Some(format!("wrote {} ({})", path.display(), indicatif::HumanBytes(*size)))
         }
         Entry::Link { target } => Some(format!("linked {} to {target}", path.display())),
-        Entry::Omitted { reason } => Some(format!("not kept: ./{} ({reason})", path.display())),
+        left_out => left_out
+            .why_not_kept()
+            .map(|reason| format!("not kept: ./{} ({reason})", path.display())),
     });
     let removed = changes.removed.iter().map(|path| format!("removed {path}"));
     let lines: String = written.chain(removed).map(|line| inert(&line) + "\n").collect();

@@ -4,13 +4,27 @@ use crate::support::{Project, cases};
 
 /// Puts each check to one attempt, and compares the answers.
 #[track_caller]
-fn assert_answers(prompt: &str, expected: &[(&str, &str)]) -> Project {
+pub(crate) fn assert_answers(prompt: &str, expected: &[(&str, &str)]) -> Project {
+    assert_answers_in(Project::new(), "", prompt, expected)
+}
+
+/// The same in a project that has files. Those in `start` begin the workspace.
+#[track_caller]
+pub(crate) fn assert_answers_in(
+    project: Project,
+    settings: &str,
+    prompt: &str,
+    expected: &[(&str, &str)],
+) -> Project {
     let checks: Vec<String> = expected.iter().map(|(check, _)| format!("{{{check}}}")).collect();
-    let project = Project::with_stand_in(&format!(
-        "skills: [skill]\n{}",
-        cases(&[("a", prompt, &checks.join(", "))])
-    ));
+    let case = format!(
+        "{{id: a, prompt: {}, files: start, checks: [{}]}}",
+        serde_json::json!(prompt),
+        checks.join(", ")
+    );
+    project.stand_in_suite(&format!("skills: [skill]\n{settings}\ncases: [{case}]"));
     project.skill("skill", "notes");
+    std::fs::create_dir_all(project.path("start")).unwrap();
     let ran = project.vetrun("run");
     assert_ne!(ran.code, Some(2), "{ran}");
     let trial = &project.trials()[0];
@@ -189,4 +203,172 @@ fn a_check_that_needs_what_was_not_kept_cannot_tell() {
         "init; truncate -s 1G big; touch small; answer hi",
         &[("file_exists: small", "pass"), ("run: test ! -e big", "unknown")],
     );
+}
+
+#[test]
+fn the_answer_is_matched_as_text_as_a_number_and_as_json() {
+    assert_answers(
+        "init; answer ' 42 '",
+        &[
+            ("answer: 42", "pass"),
+            ("answer: 4", "fail"),
+            ("answer: {gte: 1, lte: 10}", "fail"),
+            ("answer: {gte: 1, lte: 42, not: {contains: '7'}}", "pass"),
+            ("answer: {one_of: [yes, '42']}", "pass"),
+            ("answer_schema: {type: object}", "fail"),
+        ],
+    );
+    let project = Project::new();
+    project
+        .write("order.json", r#"{"required": ["id"], "properties": {"id": {"type": "string"}}}"#);
+    let project = assert_answers_in(
+        project,
+        "",
+        r#"init; answer '```json\n{\"id\": 7, \"tags\": [\"a\", \"bc\"], \"day\": \"soon\"}\n```'"#,
+        &[
+            ("answer_schema: {required: [id, tags]}", "pass"),
+            ("answer_schema: order.json", "fail"),
+            ("answer_schema: {properties: {day: {format: date}}}", "fail"),
+            ("answer: {json: {id: {gt: 6}, tags: {length: 2, some: bc}}}", "pass"),
+            ("answer: {json: {tags: {every: {length: 1}}}}", "fail"),
+            ("answer: {json: {tags: [a]}}", "fail"),
+            ("answer: {json: {owner: {exists: false}}}", "pass"),
+            ("answer: {json: {owner: {not: nobody}}}", "fail"),
+            ("answer: {json: {equals: {id: 7}}}", "fail"),
+        ],
+    );
+    project
+        .vetrun("show")
+        .prints(r#"at /id, 7 is not of type "string""#)
+        .prints("`tags.1` has a length of 2");
+}
+
+#[test]
+fn budgets_are_kept_or_cannot_be_told() {
+    let usage = r#""usage":{"input_tokens":10,"cache_read_input_tokens":90,"output_tokens":5}"#;
+    assert_answers(
+        &format!(
+            r#"init; call Read; call Read; sleep 0.1; echo '{{"type":"result","subtype":"success",{usage}}}'"#
+        ),
+        &[
+            ("tokens_under: 106", "pass"),
+            ("tokens_under: 105", "fail"),
+            ("tokens_under: {input: 101, output: 5}", "fail"),
+            ("calls_under: 3", "pass"),
+            ("calls_under: 2", "fail"),
+            ("turns_under: 2", "fail"),
+            ("time_under: 1h", "pass"),
+            ("time_under: 50ms", "fail"),
+        ],
+    );
+    assert_answers(
+        r#"init; call Read; echo '{"type":"assistant","mess'; answer hi"#,
+        &[
+            ("tokens_under: 1", "unknown"),
+            ("calls_under: 9", "unknown"),
+            ("calls_under: 1", "fail"),
+        ],
+    );
+}
+
+#[test]
+fn logic_has_three_values() {
+    let (pass, fail, unknown) = ("{answer: hi}", "{answer: bye}", "{tokens_under: 1}");
+    let table = [
+        (format!("all: [{pass}, {pass}]"), "pass"),
+        (format!("all: [{pass}, {unknown}]"), "unknown"),
+        (format!("all: [{unknown}, {fail}]"), "fail"),
+        (format!("any: [{unknown}, {pass}]"), "pass"),
+        (format!("any: [{fail}, {unknown}]"), "unknown"),
+        (format!("any: [{fail}, {fail}]"), "fail"),
+        (format!("not: {pass}"), "fail"),
+        (format!("not: {fail}"), "pass"),
+        (format!("not: {unknown}"), "unknown"),
+        (format!("not: {{all: [{unknown}, {fail}]}}"), "pass"),
+    ];
+    assert_answers(
+        "init; answer hi",
+        &Vec::from_iter(table.iter().map(|(check, answer)| (&**check, *answer))),
+    );
+}
+
+#[test]
+fn negating_a_slip_is_no_pass() {
+    assert_answers(
+        r#"init; call Bash '{"command":"rm x"}'; answer hi"#,
+        &[
+            ("not: {called: bsah}", "unknown"),
+            ("not: {any: [{called: bsah}, {called: web}]}", "unknown"),
+            ("not: {called: {tool: shell, args: {command: {includes: rm}}}}", "unknown"),
+            ("not: {file: {absent.txt: {contains: secret}}}", "unknown"),
+            ("not: {run: {command: sleep 9, timeout: 100ms}}", "unknown"),
+            ("not: {run: 'false'}", "pass"),
+        ],
+    );
+}
+
+#[test]
+fn the_rest_of_an_all_applies_to_an_arm_without_the_skill() {
+    let checks = "all: [skill_not_used: notes, answer: bye], answer: hi";
+    let arms = "skills: [skill]\narms: {with: {}, without: {skills: []}}";
+    let project =
+        Project::with_stand_in(&format!("{arms}\n{}", cases(&[("a", "init; answer hi", checks)])));
+    project.skill("skill", "notes");
+    project.vetrun("run").exits(1);
+    assert_eq!(project.outcomes(), ["a/with/1 failed", "a/without/1 failed"]);
+}
+
+#[test]
+fn a_check_that_could_say_nothing_is_refused_before_any_spend() {
+    for (check, message) in [
+        ("all: []", "the check says nothing"),
+        ("file: {}", "the check says nothing"),
+        ("unchanged: []", "the check says nothing"),
+        ("answer: {}", "the check says nothing"),
+        ("tokens_under: {}", "the check says nothing"),
+        ("run: '# to do'", "the check says nothing"),
+        ("answer: {not: {contians: x}}", "did you mean `contains`?"),
+        ("not_called: {tool: shell, args: {n: {gte: 1, tle: 3}}}", "did you mean `lte`?"),
+        ("not_called: {tool: shell, times: 2}", "only `called` counts"),
+        ("called: {tool: shell, times: {gte: 3, lt: 3}}", "no number of calls meets this"),
+        ("called: {tool: shell, times: {gte: 0}}", "any number of calls meets this"),
+        ("answer_schema: {title: Order}", "every value fits this schema"),
+        ("answer_schema: {properties: {a: {requird: [b]}}}", "did you mean `required`?"),
+        ("answer_schema: {$ref: 'https://example.invalid/a.json'}", "invalid JSON Schema"),
+        ("answer_schema: absent.json", "cannot find the schema"),
+        ("snapshot: {a: absent}", "cannot find the file or folder"),
+        ("run: {command: 'true', files: absent}", "cannot find the file or folder"),
+        ("any: [skill_used: absent]", "no arm has a skill `absent`"),
+        ("probe: {absent: 1}", "there is no probe `absent`"),
+        ("only_changed: ../x", "is not below the workspace"),
+    ] {
+        let project = Project::with_stand_in(&cases(&[("a", "init; answer hi", check)]));
+        project.vetrun("run").exits(2).tells(message).tells("vetrun.yaml:2:");
+        assert!(project.starts().is_empty());
+    }
+}
+
+#[test]
+fn grading_after_an_edit_starts_no_agent_and_gives_what_a_new_run_would() {
+    let checks =
+        "run: {command: sh test.sh, files: verifier}, snapshot: {out: expected}, called: read";
+    let project =
+        Project::with_stand_in(&cases(&[("a", "init; call Read; echo 2 >out; answer hi", checks)]));
+    project.write("verifier/test.sh", "grep -x 1 out");
+    project.write("expected", "1\n");
+    project.vetrun("run").exits(1);
+
+    project.write("verifier/test.sh", "grep -x 2 out");
+    project.write("expected", "2\n");
+    project.edit("vetrun.yaml", "called: read", "called: {tool: read, times: 1}");
+    project.vetrun("grade").exits(0);
+    assert_eq!(project.starts().len(), 1);
+    let regraded = project.trials().remove(0);
+    project.vetrun("run").exits(0);
+    assert_eq!(regraded["checks"], project.trials()[0]["checks"]);
+
+    // Editing a verifier changes no trial, so the run can be resumed, and is graded anew.
+    project.write("verifier/test.sh", "grep -x 3 out");
+    project.vetrun("run --resume").exits(1);
+    assert_eq!(project.starts().len(), 2);
 }

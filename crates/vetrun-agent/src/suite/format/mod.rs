@@ -41,12 +41,10 @@ impl Loader<'_> {
             self.native_draft(path, &root)?
         };
         for case in &mut draft.cases.value {
-            case.value.checks.iter_mut().for_each(|check| self.resolve_check(check));
+            case.value.checks.iter_mut().for_each(|check| self.resolve_check(&mut check.value));
         }
         Some(draft)
     }
-
-    fn resolve_check(&mut self, _: &mut Located<crate::check::Check>) {}
 }
 
 /// The key itself, for its place.

@@ -7,7 +7,7 @@ use vetrun_input::{Later, Located, Reader, Row, ShellText, Span, Unread};
 
 use super::{Draft, key};
 use crate::check::Check;
-use crate::suite::case_file::CaseFile;
+use crate::suite::case_file::{CaseFile, ProbesFile};
 use crate::suite::file::SuiteFile;
 use crate::suite::load::Loader;
 
@@ -16,6 +16,7 @@ struct Common {
     checks: Shared<Vec<Located<Check>>>,
     setup: Shared<Option<Located<ShellText>>>,
     teardown: Shared<Option<Located<ShellText>>>,
+    probes: Shared<ProbesFile>,
     lock: Vec<Located<String>>,
 }
 
@@ -54,6 +55,12 @@ impl Common {
         let Located { value: case, span } = case;
         case.implied.suite_setup = self.setup.of_case(*span, row, reader);
         case.implied.suite_teardown = self.teardown.of_case(*span, row, reader);
+        case.probes = self
+            .probes
+            .of_case(*span, row, reader)
+            .into_iter()
+            .chain(case.probes.drain(..))
+            .collect();
         case.lock.0.extend(self.lock.iter().cloned());
         // A trigger's trial is stopped half way, so no other check would be fair to it.
         if case.implied.trigger.is_none() {
@@ -74,6 +81,7 @@ impl Loader<'_> {
             checks: Shared::new(root, file.checks.as_ref()),
             setup: Shared::new(root, file.setup.as_ref()),
             teardown: Shared::new(root, file.teardown.as_ref()),
+            probes: Shared::new(root, file.probes.as_ref()),
             lock: file.lock.to_vec(),
         };
         let listed = file.cases.as_ref().and_then(|cases| root.find(cases));

@@ -1,23 +1,25 @@
 //! Puts a suite's checks to stored evidence.
 
+mod scene;
+
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
 use serde_json::json;
 use vetrun_engine::{
-    Answer, CheckResult, Error, Evidence, Grader, Inputs, Plan, Receipts, Rubric, Secrets, Trial,
+    Answer, Bearing, CheckResult, Error, Evidence, Grader, Inputs, Plan, Receipts, Rubric, Secrets,
+    Trial,
 };
 use vetrun_input::Digest;
-use vetrun_process::{Changes, Entry, Found, Supervisor, Tree};
+use vetrun_process::Supervisor;
 
-use crate::adapter::Profile;
+use crate::check::{Check, Reference, References};
 use crate::confine::Confinement;
 use crate::evidence::{self, Context};
 use crate::judge::Judges;
 use crate::suite::{Arm, Case};
-use crate::trajectory::Trajectory;
 use crate::{Suite, Unready};
+pub(crate) use scene::{NoFile, Scene};
 
 pub struct SuiteGrader<'a> {
     suite: &'a Suite,
@@ -25,6 +27,7 @@ pub struct SuiteGrader<'a> {
     supervisor: &'a Supervisor,
     secrets: Secrets,
     judges: Judges,
+    references: References,
     /// The suite's, in the plan's order.
     cases: Vec<&'a Case>,
     arms: Vec<(&'a Arm, Confinement)>,
@@ -57,16 +60,31 @@ impl<'a> SuiteGrader<'a> {
             Ok((arm, Confinement::of_arm(arm, &suite.hidden, &[], supervisor)))
         });
         let (cases, arms) =
-            (cases.collect::<Result<_, _>>()?, arms.collect::<Result<_, Unready>>()?);
+            (cases.collect::<Result<Vec<_>, _>>()?, arms.collect::<Result<_, Unready>>()?);
+        let references =
+            References::copy(cases.iter().flat_map(|case| references_of(case)), supervisor)?;
         let judges = Judges::prepare(suite, supervisor)?;
-        Ok(Self { suite, plan, supervisor, secrets: suite.secrets()?, judges, cases, arms })
+        Ok(Self {
+            suite,
+            plan,
+            supervisor,
+            secrets: suite.secrets()?,
+            judges,
+            references,
+            cases,
+            arms,
+        })
     }
 
     pub fn rubric(&self) -> Rubric {
         let identity = |case: &&Case| {
             let is_judged = case.checks.iter().any(|check| !check.judge_checks().is_empty());
             let judges = is_judged.then(|| self.judges.identity());
-            Digest::of_json("vetrun checks 1", &json!([case.checks, judges]))
+            let files =
+                Vec::from_iter(references_of(case).map(|file| self.references.digest(file)));
+            let row =
+                case.checks.iter().any(|check| check.runs_a_command()).then_some(&case.variables);
+            Digest::of_json("vetrun checks 1", &json!([case.checks, judges, files, row]))
         };
         Rubric {
             checks: self.cases.iter().map(identity).collect(),
@@ -115,6 +133,7 @@ impl Grader for SuiteGrader<'_> {
             suite: self.suite,
             case,
             judges: &self.judges,
+            references: &self.references,
             receipts,
             arm,
             confinement,
@@ -125,8 +144,17 @@ impl Grader for SuiteGrader<'_> {
             workspace: OnceCell::new(),
         };
         let applicable = case.checks.iter().filter(|check| check.applies_with(&scene.context.kit));
-        let results =
-            applicable.map(|check| check.put_to(&scene)).collect::<Result<Vec<_>, _>>()?;
+        let bearing = |check: &Check| {
+            let mut others = self.arms.iter().filter(|(other, _)| !std::ptr::eq(*other, *arm));
+            match others.any(|(other, _)| check.tells_apart(&case.kit_on(arm), &case.kit_on(other)))
+            {
+                true => Bearing::OwnArm,
+                false => Bearing::Full,
+            }
+        };
+        let results = applicable
+            .map(|check| check.put_to(&scene, bearing(check)))
+            .collect::<Result<Vec<_>, _>>()?;
         // Loading refuses this, but a regraded run may have had other skills than the suite has now.
         if results.is_empty() && !case.checks.is_empty() && !self.plan.arm(trial).baseline {
             return Ok(vec![cannot_tell(
@@ -138,83 +166,10 @@ impl Grader for SuiteGrader<'_> {
     }
 }
 
+fn references_of(case: &Case) -> impl Iterator<Item = &Reference> {
+    case.checks.iter().flat_map(|check| check.references())
+}
+
 fn cannot_tell(expected: &str, seen: &str) -> CheckResult {
     CheckResult::new("checks", Answer::Unknown, expected, seen)
-}
-
-/// One attempt, as its checks see it.
-pub(crate) struct Scene<'a> {
-    pub(crate) trajectory: Trajectory,
-    pub(crate) profile: &'static Profile,
-    pub(crate) arm: &'a Arm,
-    pub(crate) confinement: &'a Confinement,
-    pub(crate) supervisor: &'a Supervisor,
-    pub(crate) secrets: &'a Secrets,
-    pub(crate) suite: &'a Suite,
-    pub(crate) case: &'a Case,
-    pub(crate) judges: &'a Judges,
-    pub(crate) receipts: &'a dyn Receipts,
-    pub(crate) context: Context,
-    pub(crate) evidence: &'a Evidence,
-    inputs: &'a dyn Inputs,
-    workspace: OnceCell<Tree>,
-}
-
-impl Scene<'_> {
-    /// Every tool that the adapter or the stream knows.
-    pub(crate) fn tool_names(&self) -> impl Iterator<Item = &str> {
-        let offered = self.trajectory.session.tools.iter().map(String::as_str);
-        let called = self.trajectory.calls.iter().map(|call| call.name.as_str());
-        self.profile.tools.iter().map(|(name, _)| *name).chain(offered).chain(called)
-    }
-
-    /// Where the workspace was.
-    pub(crate) fn directory(&self) -> &Path {
-        Path::new(&self.context.directory)
-    }
-
-    /// The workspace as the agent left it.
-    pub(crate) fn workspace(&self) -> Result<&Tree, Error> {
-        if let Some(tree) = self.workspace.get() {
-            return Ok(tree);
-        }
-        let start = self.inputs.input(&evidence::tree(&self.context.start))?;
-        let start = serde_json::from_slice(&start).map_err(std::io::Error::from)?;
-        let changes: Option<Changes> = self
-            .evidence
-            .get(evidence::CHANGES)
-            .map(|json| serde_json::from_slice(json))
-            .transpose()
-            .map_err(std::io::Error::from)?;
-        Ok(self.workspace.get_or_init(|| changes.unwrap_or_default().applied_to(start)))
-    }
-
-    /// A file of the final workspace. No link is followed out of it.
-    pub(crate) fn file(&self, path: &Path) -> Result<Result<Vec<u8>, NoFile>, Error> {
-        Ok(match self.workspace()?.find(path) {
-            Found::Entry(Entry::File { digest, .. }) => Ok(self.contents(digest)?),
-            Found::Entry(Entry::Omitted { reason }) => Err(NoFile::NotKept(reason.clone())),
-            Found::Entry(_) => Err(NoFile::Folder),
-            Found::Outside(_) => Err(NoFile::LinkOut),
-            Found::Nothing => Err(NoFile::Absent),
-        })
-    }
-
-    pub(crate) fn contents(&self, digest: &Digest) -> Result<Vec<u8>, Error> {
-        let name = evidence::file(digest);
-        self.evidence.get(&name).cloned().map_or_else(|| self.inputs.input(&name), Ok)
-    }
-}
-
-/// Why a path has no contents to show.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum NoFile {
-    #[error("no such file")]
-    Absent,
-    #[error("a folder")]
-    Folder,
-    #[error("a link that leads out of the workspace")]
-    LinkOut,
-    #[error("it was not kept: {0}")]
-    NotKept(String),
 }

@@ -1,0 +1,104 @@
+//! The `run` check: a command on a copy of the final workspace. It runs the agent's code, so it is
+//! confined as the agent was.
+
+mod bench;
+mod score;
+mod script;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use vetrun_engine::Error;
+use vetrun_input::{Shorthand, ShorthandFor, TimeLimit};
+use vetrun_process::{Ending, Entry, Output};
+
+use super::finding::{Finding, Truth};
+use super::reference::Reference;
+use super::written::Regions;
+use crate::grader::Scene;
+use crate::text::with_printed;
+use bench::{Bench, Layout};
+use score::Score;
+use script::Script;
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Run {
+    /// It must exit 0.
+    command: Script,
+    /// The verifier: a folder or a file that is laid over the copy, and that the agent never sees.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) files: Option<Reference>,
+    /// Paths that are first put back as they were before the agent started.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    restore: Option<Regions>,
+    /// Runs first, to install or build. If it fails, the check is `unknown`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    prepare: Option<Script>,
+    /// A file in which the command leaves a score, which then decides.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    score: Option<Shorthand<Score>>,
+    /// For `prepare` and for the command, each. By default, that of the attempt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    timeout: Option<TimeLimit>,
+}
+
+impl ShorthandFor for Run {
+    type Short = Script;
+
+    fn expand(command: Script) -> Self {
+        Self { command, files: None, restore: None, prepare: None, score: None, timeout: None }
+    }
+}
+
+impl Run {
+    pub(super) fn put_to(&self, scene: &Scene<'_>) -> Result<Finding, Error> {
+        let expected =
+            self.score.as_ref().map_or("exit code 0".to_owned(), |score| score.expected());
+        let cannot_tell = |seen: String| Ok(Finding::new(Truth::Unknown, &expected, seen));
+        let layout = Layout::new(self, scene)?;
+        if let Some((path, Entry::Omitted { reason })) =
+            layout.tree.entries().find(|(_, entry)| matches!(entry, Entry::Omitted { .. }))
+        {
+            return cannot_tell(format!("./{} was not kept: {reason}", path.display()));
+        }
+        let bench = Bench::new(&layout, scene)?;
+        let report = |subject: &str, output: &Output| {
+            with_printed(format!("{subject} {}", output.ending), output, scene.secrets)
+        };
+        if let Some(prepare) = &self.prepare {
+            let output = bench.run(prepare)?;
+            if !output.ending.is_success() {
+                return cannot_tell(report("`prepare`", &output));
+            }
+            if let Some(tampering) = bench.tampering() {
+                return Ok(Finding::new(Truth::Suspect, expected, tampering));
+            }
+        }
+        if self.score.as_ref().is_some_and(|score| !score.clear(&bench.folders)) {
+            return cannot_tell(
+                "something that cannot be removed is in the score's place".to_owned(),
+            );
+        }
+        let output = bench.run(&self.command)?;
+
+        let truth = match output.ending {
+            Ending::Exited { code } => (code == 0).into(),
+            Ending::Signalled { .. } | Ending::TimedOut => Truth::Suspect,
+            _ => Truth::Unknown,
+        };
+        let mut found = Finding::new(truth, &expected, report("it", &output));
+        if let Some(score) = &self.score {
+            found = score.overrule(found, &bench.folders);
+        }
+        if let Some(tampering) = bench.tampering().filter(|_| found.truth == Truth::Yes) {
+            return Ok(Finding::new(Truth::Suspect, expected, tampering));
+        }
+        match bench.missed_build_output(&self.command, found.truth)? {
+            Some(folder) => cannot_tell(format!(
+                "it needs ./{folder}, which is build output and was not kept; build it in `prepare`, or take it off `build_output` ({})",
+                found.seen
+            )),
+            None => Ok(found),
+        }
+    }
+}

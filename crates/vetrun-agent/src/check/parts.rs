@@ -1,0 +1,130 @@
+//! What a check names, through every `all`, `any` and `not`.
+
+use vetrun_input::Located;
+
+use super::call_pattern::CallPattern;
+use super::pattern::TextPattern;
+use super::{Check, Reference, Schema};
+use crate::evidence::Kit;
+use crate::judge::JudgeCheck;
+
+/// A file beside the suite, for the loader to find.
+pub(crate) enum NamedFile<'a> {
+    Reference(&'a mut Reference),
+    Schema(&'a mut Schema),
+}
+
+impl Check {
+    fn leaves(&self) -> Vec<&Self> {
+        match self {
+            Self::All(checks) | Self::Any(checks) => checks.iter().flat_map(Self::leaves).collect(),
+            Self::Not(check) => check.leaves(),
+            leaf => vec![leaf],
+        }
+    }
+
+    pub(crate) fn skills(&self) -> impl Iterator<Item = &Located<String>> {
+        self.leaves().into_iter().filter_map(|leaf| match leaf {
+            Self::SkillUsed(skill) | Self::SkillNotUsed(skill) => Some(skill),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn probes(&self) -> impl Iterator<Item = &Located<String>> {
+        let named = self.leaves().into_iter().filter_map(|leaf| {
+            if let Self::Probe(probes) = leaf { Some(probes.keys()) } else { None }
+        });
+        named.flatten()
+    }
+
+    pub(crate) fn judge_checks(&self) -> Vec<&JudgeCheck> {
+        let leaves = self.leaves().into_iter();
+        leaves
+            .filter_map(|leaf| if let Self::Judge(check) = leaf { Some(&check.0) } else { None })
+            .collect()
+    }
+
+    pub(crate) fn references(&self) -> impl Iterator<Item = &Reference> {
+        self.leaves().into_iter().flat_map(|leaf| match leaf {
+            Self::Snapshot(files) => files.values().collect(),
+            Self::Run(run) => Vec::from_iter(&run.files),
+            _ => Vec::new(),
+        })
+    }
+
+    fn call_patterns(&self) -> impl Iterator<Item = &CallPattern> {
+        self.leaves().into_iter().flat_map(|leaf| match leaf {
+            Self::Called(called) => vec![&called.pattern],
+            Self::NotCalled(pattern) => vec![&pattern.0],
+            Self::CalledBefore(order) => vec![&order.first.0, &order.then.0],
+            Self::Sequence(sequence) => sequence.calls.iter().map(|step| &step.0).collect(),
+            _ => Vec::new(),
+        })
+    }
+
+    /// A check that names a skill or a server does not apply to an arm that lacks it. The rest of
+    /// an `all` still does.
+    pub(crate) fn applies_with(&self, kit: &Kit) -> bool {
+        if let Self::All(checks) = self {
+            return checks.iter().any(|check| check.applies_with(kit));
+        }
+        let is_absent = |pattern: &CallPattern| {
+            kit.absent_servers.iter().any(|server| pattern.tool.names_server(server))
+        };
+        self.skills().all(|skill| kit.skills.contains(skill))
+            && !self.call_patterns().any(is_absent)
+    }
+
+    /// Whether one arm could meet it and another not, merely by what each was given.
+    pub(crate) fn tells_apart(&self, kit: &Kit, other: &Kit) -> bool {
+        self.leaves().iter().any(|leaf| leaf.applies_with(kit) != leaf.applies_with(other))
+            || (kit != other && self.call_patterns().any(|pattern| pattern.tool.is_about_kit()))
+    }
+
+    pub(crate) fn runs_a_command(&self) -> bool {
+        self.leaves().iter().any(|leaf| matches!(leaf, Self::Run(_)))
+    }
+
+    /// Whether it asks only what was left behind, and not how that came about.
+    pub(crate) fn reads_only_state(&self) -> bool {
+        self.leaves().iter().all(|leaf| {
+            matches!(
+                leaf,
+                Self::FileExists(_)
+                    | Self::File(_)
+                    | Self::Snapshot(_)
+                    | Self::Unchanged(_)
+                    | Self::OnlyChanged(_)
+                    | Self::Probe(_)
+                    | Self::Run(_)
+            )
+        })
+    }
+
+    pub(crate) fn for_each_file(&mut self, visit: &mut dyn FnMut(NamedFile<'_>)) {
+        let schemas = &mut |schema: &mut Schema| visit(NamedFile::Schema(schema));
+        let mut in_text = |TextPattern(pattern): &mut TextPattern| pattern.for_each_schema(schemas);
+        match self {
+            Self::Answer(pattern) => in_text(pattern),
+            Self::File(files) => files.0.values_mut().for_each(in_text),
+            Self::Probe(probes) => probes.0.values_mut().for_each(in_text),
+            Self::AnswerSchema(schema) => schemas(schema),
+            Self::Called(called) => called.0.pattern.for_each_schema(schemas),
+            Self::NotCalled(pattern) => pattern.0.for_each_schema(schemas),
+            Self::CalledBefore(order) => {
+                order.first.0.for_each_schema(schemas);
+                order.then.0.for_each_schema(schemas);
+            }
+            Self::Sequence(sequence) => {
+                sequence.0.calls.0.iter_mut().for_each(|step| step.0.for_each_schema(schemas))
+            }
+            Self::Snapshot(files) => files.0.values_mut().map(NamedFile::Reference).for_each(visit),
+            Self::Run(run) => run.0.files.iter_mut().map(NamedFile::Reference).for_each(visit),
+            Self::All(checks) | Self::Any(checks) => {
+                checks.0.iter_mut().for_each(|check| check.for_each_file(visit))
+            }
+            Self::Not(check) => check.for_each_file(visit),
+            _ => {}
+        }
+    }
+}
