@@ -27,7 +27,7 @@ const INTERRUPT_LATENCY: Duration = Duration::from_millis(50);
 /// One call voids the reply. It may go on a little, since only an agent that ends tells its cost.
 const MOST_CALLS: usize = 3;
 /// How providers and agents word a prompt that is beyond the model's context.
-const OVERFLOW_PHRASES: [&str; 7] = [
+const OVERFLOW_PHRASES: [&str; 8] = [
     "too long",
     "context window",
     "context length",
@@ -35,6 +35,7 @@ const OVERFLOW_PHRASES: [&str; 7] = [
     "context size",
     "maximum number of tokens",
     "prompt token count",
+    "too many tokens",
 ];
 
 /// A judge's program, once it has been seen to start.
