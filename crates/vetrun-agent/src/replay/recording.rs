@@ -98,7 +98,7 @@ fn read_take(run: &RunFile, trial: Trial, attempt: AttemptId) -> Result<Take, Er
         Some(Ending::OverLimit(limit)) => Some(limit),
         _ => None,
     };
-    let receipts = Vec::<Vec<u8>>::new().into_iter().filter_map(|it| String::from_utf8(it).ok());
+    let receipts = run.answers(attempt)?.into_iter().filter_map(|it| String::from_utf8(it).ok());
     let trajectory = part(run, attempt, evidence::TRAJECTORY)?;
     Ok(Take { trajectory, overran, receipts: receipts.collect() })
 }
