@@ -86,7 +86,8 @@ impl Loader<'_> {
     fn default_judge(&self, suite: &SuiteFile, arms: &[Arm]) -> Result<Candidate, &'static str> {
         let file = |agent: AgentName| {
             let of_arms = suite.arms.iter().flatten().map(|(_, arm)| &arm.agent);
-            let mut written = [&suite.agent].into_iter().chain(of_arms).flatten();
+            let of_matrix = suite.matrix.iter().flat_map(|matrix| &matrix.agent[..]);
+            let mut written = [&suite.agent].into_iter().chain(of_arms).flatten().chain(of_matrix);
             let AgentFile { name, binary, login } = &written.find(|it| it.name == agent)?.value.0;
             Some(AgentFile { name: *name, binary: binary.clone(), login: login.clone() })
         };

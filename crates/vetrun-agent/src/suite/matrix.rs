@@ -18,7 +18,7 @@ const WITHOUT_SKILLS: &str = "without-skills";
 pub(super) struct MatrixFile {
     /// The agents to try.
     #[serde(default)]
-    agent: OneOrMore<Located<Shorthand<AgentFile>>>,
+    pub(super) agent: OneOrMore<Located<Shorthand<AgentFile>>>,
     /// The models to try on each.
     #[serde(default)]
     model: OneOrMore<Located<String>>,
