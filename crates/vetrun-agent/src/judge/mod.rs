@@ -42,7 +42,7 @@ pub(crate) struct Judge {
     pub(crate) context_tokens: u32,
     /// Whether the suite has a `judge` key.
     pub(crate) is_named: bool,
-    /// Whether attempts of a real model are about to be made and judged.
+    /// Whether an arm that is selected has a real model, whose work a real judge reads.
     pub(crate) will_be_paid: bool,
 }
 

@@ -5,7 +5,7 @@ use vetrun_input::{Located, Shorthand, Span, TimeLimit};
 use super::arm::Reach;
 use super::file::{AgentFile, SuiteFile};
 use super::load::Loader;
-use super::{Arm, Case, Model, Purpose, Variables};
+use super::{Arm, Case, Model, Variables};
 use crate::AgentName;
 use crate::judge::{Judge, JudgeFile};
 use crate::trajectory::ToolKind;
@@ -160,7 +160,7 @@ impl Loader<'_> {
             judge
         });
         let tokens = settings.context_tokens.map_or(DEFAULT_CONTEXT_TOKENS, |it| it.get());
-        let will_be_paid = real_arm.is_some() && self.purpose != Purpose::Grade;
+        let will_be_paid = real_arm.is_some();
         Some(Judge { real, understudy, context_tokens: tokens, is_named, will_be_paid })
     }
 

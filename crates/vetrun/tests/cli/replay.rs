@@ -108,7 +108,7 @@ fn an_attempts_own_places_are_exchanged_in_arguments_and_results() {
     // As a real model does, it writes out what a command has told it.
     let mut turn = 0;
     let recorded = Project::new();
-    let told = recorded.path("../shared/told");
+    let told = recorded.path("../traces/told");
     let tell = "echo $PWD $HOME $TMPDIR $VETRUN_ATTEMPT_ID";
     let model = Provider::new(move |_| {
         turn += 1;
@@ -130,12 +130,12 @@ fn an_attempts_own_places_are_exchanged_in_arguments_and_results() {
     let case = "{id: a, prompt: Go., checks: [file_exists: same]}";
     project.write(
         "vetrun.yaml",
-        format!("agent: builtin\nmodel: m\nsandbox: {{write: [../shared]}}\ncases: [{case}]"),
+        format!("agent: builtin\nmodel: m\nsandbox: {{write: [../traces]}}\ncases: [{case}]"),
     );
     project.vetrun("run").exits(0);
-    let before = project.read("../shared/told");
+    let before = project.read("../traces/told");
     project.vetrun("run --replay latest").exits(0);
-    let after = project.read("../shared/told");
+    let after = project.read("../traces/told");
     assert_eq!(
         before.split_whitespace().zip(after.split_whitespace()).filter(|(a, b)| a != b).count(),
         4
