@@ -1,5 +1,7 @@
 //! What the engine offers a kind, shown with one that lives in memory.
 
+mod spending;
+
 use std::sync::Mutex;
 
 use vetrun_input::Digest;
