@@ -146,9 +146,19 @@ impl<'de> Deserialize<'de> for Rate {
 }
 
 impl Suite {
-    /// A cost cap can hold only if every attempt will have a cost.
+    /// A cost cap can hold only if every attempt and every judge will have a cost.
     pub fn require_prices(&self) -> Result<(), Unready> {
-        self.arms.iter().try_for_each(|arm| self.require_priced(arm))
+        self.arms.iter().try_for_each(|arm| self.require_priced(arm))?;
+        self.require_priced_judges()
+    }
+
+    pub fn require_priced_judges(&self) -> Result<(), Unready> {
+        self.unpriced_judges().first().map_or(Ok(()), |model| {
+            Err(Unready::new(
+                format!("--max-cost cannot hold for the judge: there is no price for {model}"),
+                format!("name its `model`, and {}", how_to_price("MODEL")),
+            ))
+        })
     }
 
     fn require_priced(&self, arm: &Arm) -> Result<(), Unready> {

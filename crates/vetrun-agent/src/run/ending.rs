@@ -96,13 +96,13 @@ fn provider_fault(arm: &Arm, status: Option<u16>, message: &str) -> Fault {
             "check the model's name and the base URL",
             Remedy::StopRun,
         ),
-        None | Some(408 | 409 | 429 | 500..) => fault(
+        _ if vetrun_model::is_transient(status) => fault(
             "provider error",
             detail,
             "run with --resume once the provider is back",
             Remedy::Retry,
         ),
-        Some(_) => fault(
+        _ => fault(
             "request refused",
             detail,
             "see the provider's message; --resume tries again",
