@@ -39,6 +39,9 @@ pub(super) fn grade(args: &GradeArgs, store: &Store) -> Result<Exit, Failure> {
     let suite = super::load(&path, session::request_of(&plan)?, store, Purpose::Grade)?;
 
     writer.amend(|terms| args.cap.apply_to(terms))?;
+    if writer.run().terms.max_cost_usd.is_some() {
+        suite.require_priced_judges()?;
+    }
 
     let supervisor = Supervisor::new(Interrupt::on_signals()?)?;
     let grader = SuiteGrader::new(&suite, &plan, &supervisor)?;

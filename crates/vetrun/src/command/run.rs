@@ -1,6 +1,6 @@
 //! `vetrun run`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use clap::Args;
@@ -27,6 +27,9 @@ pub(crate) struct RunArgs {
     /// Take trials of identical identity from earlier runs in the store
     #[arg(long)]
     pub(crate) reuse: bool,
+    /// Play this run's model turns again, for free, while tools and servers run for real
+    #[arg(long, value_name = "RUN", conflicts_with_all = ["model", "reuse"])]
+    pub(crate) replay: Option<PathBuf>,
     /// Run only this part of the plan, such as 2/4, and give no verdict
     #[arg(long, value_name = "I/N")]
     pub(crate) shard: Option<Shard>,
@@ -78,11 +81,13 @@ pub(super) fn run(args: &RunArgs, store: &Store) -> Result<Exit, Failure> {
     let earlier = resumed.as_ref().map(RunWriter::run);
     let (mut request, mut terms) =
         (args.suite.request(), Terms { shard: args.shard, ..Terms::default() });
+    request.replay = args.replay.as_deref().map(|run| store.find(Some(run))).transpose()?;
     if let Some(earlier) = earlier {
         request = request.or(session::request_of(&earlier.plan)?);
         terms = earlier.terms.clone();
     }
     args.cap.apply_to(&mut terms);
+    let recording = request.replay.clone();
     let suite = super::load(&path, request, store, Purpose::Run)?;
     if terms.max_cost_usd.is_some() {
         suite.require_prices()?;
@@ -98,19 +103,18 @@ pub(super) fn run(args: &RunArgs, store: &Store) -> Result<Exit, Failure> {
     }
     let runner = runner?;
     let (mut plan, surroundings, secrets) =
-        (runner.plan(fastrand::u32(..).into()), runner.surroundings(), runner.secrets());
-    let mut reuse = Reuse::default();
+        (runner.plan(0), runner.surroundings(), runner.secrets());
     if let Some(earlier) = earlier {
         plan.order = args.seed.map_or(earlier.plan.order, |seed| Order::Rounds { seed });
         refuse_changes(earlier, &plan)?;
     }
+    let mut reuse = Reuse::default();
     if args.reuse {
         runner.reuse_warnings().iter().for_each(|warning| console::warning(warning));
         reuse = Reuse::find(store, &plan, &surroundings, earlier)?;
     }
-    let shared_seed = || args.shard.map(|_| plan.own_seed());
-    if let (Some(seed), None) = (args.seed.or_else(shared_seed).or(reuse.seed()), earlier) {
-        plan.order = Order::Rounds { seed };
+    if earlier.is_none() {
+        plan.order = first_order(args, &plan, recording.as_deref(), &reuse)?;
     }
 
     let grader = SuiteGrader::new(&suite, &plan, &supervisor)?;
@@ -148,6 +152,22 @@ pub(super) fn run(args: &RunArgs, store: &Store) -> Result<Exit, Failure> {
         return Ok(Exit::Interrupted);
     }
     exit
+}
+
+/// A sequential gate meets outcomes in plan order, so trials that come from another run keep its order.
+fn first_order(
+    args: &RunArgs,
+    plan: &Plan,
+    recording: Option<&Path>,
+    reuse: &Reuse,
+) -> Result<Order, Failure> {
+    let seed = match (args.seed, recording) {
+        (Some(seed), _) => seed,
+        (None, Some(recording)) => return Ok(RunFile::open(recording)?.plan.order),
+        (None, None) if args.shard.is_some() => plan.own_seed(),
+        (None, None) => reuse.seed().unwrap_or_else(|| fastrand::u32(..).into()),
+    };
+    Ok(Order::Rounds { seed })
 }
 
 fn latest_run(suite: &Path, shard: Option<Shard>, store: &Store) -> Result<RunWriter, Failure> {
