@@ -63,7 +63,7 @@ impl<'a> SuiteGrader<'a> {
             (cases.collect::<Result<Vec<_>, _>>()?, arms.collect::<Result<_, Unready>>()?);
         let references =
             References::copy(cases.iter().flat_map(|case| references_of(case)), supervisor)?;
-        let judges = Judges::prepare(suite, supervisor)?;
+        let judges = Judges::of(suite);
         Ok(Self {
             suite,
             plan,
@@ -74,6 +74,11 @@ impl<'a> SuiteGrader<'a> {
             cases,
             arms,
         })
+    }
+
+    /// Costs one short question, so only a run that is about to start asks.
+    pub fn audition_judge(&self) -> Result<(), Unready> {
+        self.judges.audition(self.suite, self.supervisor)
     }
 
     pub fn rubric(&self) -> Rubric {
@@ -152,7 +157,7 @@ impl Grader for SuiteGrader<'_> {
                 false => Bearing::Full,
             }
         };
-        let results = applicable
+        let mut results = applicable
             .map(|check| check.put_to(&scene, bearing(check)))
             .collect::<Result<Vec<_>, _>>()?;
         // Loading refuses this, but a regraded run may have had other skills than the suite has now.
@@ -162,6 +167,7 @@ impl Grader for SuiteGrader<'_> {
                 "only checks on skills and servers that this attempt did not have",
             )]);
         }
+        results.extend(crate::replay::drift(&scene, &self.suite.replay));
         Ok(results)
     }
 }

@@ -58,11 +58,11 @@ pub(crate) struct Judges {
 }
 
 impl Judges {
-    pub(crate) fn prepare(suite: &Suite, _supervisor: &Supervisor) -> Result<Self, Unready> {
+    pub(crate) fn of(suite: &Suite) -> Self {
         let identity = suite.judge().map_or(Value::Null, |judge| {
             json!([prompt::VERSION, judge.real.as_ref().map(name_of), judge.context_tokens])
         });
-        Ok(Self { identity, ..Self::default() })
+        Self { identity, ..Self::default() }
     }
 
     /// All about the judges that shapes their answers, for the identity of the checks.
