@@ -6,6 +6,7 @@ use super::Event;
 use super::agenda::Task;
 use super::budget::{Admission, Expense};
 use super::dispatcher::{Dispatcher, Stop};
+use super::docket::Docket;
 use super::lanes::{LaneState, Phase, Work};
 use crate::Error;
 
@@ -27,8 +28,9 @@ impl Dispatcher<'_, '_, '_> {
         if !matches!(self.lanes[lane], LaneState::Busy(Work { phase: Phase::Asking(_), .. })) {
             return Ok(());
         }
-        let is_interrupted = self.session.interrupt.is_raised();
-        let admission = if is_interrupted { None } else { Some(self.admit(Expense::Judges)?) };
+        let is_pointless = self.session.interrupt.is_raised()
+            || self.docket.as_ref().is_some_and(Docket::is_decided);
+        let admission = if is_pointless { None } else { Some(self.admit(Expense::Judges)?) };
         if let LaneState::Busy(Work { phase, .. }) = &mut self.lanes[lane] {
             match (admission, &phase) {
                 (Some(Admission::Wait), _) => {}

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::agenda::{Agenda, Task};
 use super::budget::Budget;
+use super::docket::Docket;
 use super::lanes::{LaneState, Phase, Work};
 use super::queue::Queue;
 use super::throttle::Throttle;
@@ -14,7 +15,8 @@ use super::worker::{Crew, Message};
 use super::{Event, Session};
 use crate::ledger::add_cost;
 use crate::{
-    AttemptId, AttemptRecord, CheckResult, Ending, Error, Kind, Outcome, Plan, Standing, Trial,
+    AttemptId, AttemptRecord, CheckResult, Ending, Error, Kind, Outcome, Outcomes, Plan, Standing,
+    Trial,
 };
 
 /// A write waits at most this long for its commit. One commit for many saves the disk's syncs.
@@ -30,9 +32,8 @@ pub(super) fn dispatch<'a>(
     if agenda.size == 0 || session.interrupt.is_raised() {
         return Ok(());
     }
-    let grading_only = kind.is_none();
-    let may_stop =
-        !grading_only && (before.max_cost_usd.is_some() || session.writer.run().rubric.can_stop());
+    let (grading_only, rubric) = (kind.is_none(), &session.writer.run().rubric.clone());
+    let may_stop = !grading_only && (before.max_cost_usd.is_some() || rubric.can_stop());
     (session.observer)(Event::Begun { trials: agenda.size, grading_only, may_stop });
     let jobs = session.jobs.min(plan.max_jobs.unwrap_or(usize::MAX)).clamp(1, agenda.size as usize);
     let Session { grader, secrets, interrupt, .. } = *session;
@@ -52,6 +53,7 @@ pub(super) fn dispatch<'a>(
             plan,
             grading_only,
             agenda,
+            docket: grading_only.then(|| Docket::new(plan, rubric, before)).flatten(),
             queue: Queue::new(plan),
             budget: before.max_cost_usd.map(|cap| Budget::new(cap, before.ledger.clone())),
             throttle: Throttle::new(jobs),
@@ -77,6 +79,8 @@ pub(super) struct Dispatcher<'d, 's, 'a> {
     pub(super) plan: &'a Plan,
     pub(super) grading_only: bool,
     pub(super) agenda: Agenda<'a>,
+    /// Only while grading under a gate that can stop.
+    pub(super) docket: Option<Docket<'a>>,
     pub(super) queue: Queue<'a>,
     /// Absent when there is no cap.
     pub(super) budget: Option<Budget>,
@@ -201,6 +205,9 @@ impl Dispatcher<'_, '_, '_> {
         let is_graded = !checks.is_empty() || outcome == Outcome::Passed;
         let comparable = if is_graded { Outcome::comparable(&checks) } else { Some(outcome) };
         self.agenda.settle(trial, outcome, comparable);
+        if let Some(docket) = &mut self.docket {
+            docket.settle(trial, Outcomes { own: outcome, comparable });
+        }
         let seconds = record.as_ref().map(|record| record.measurements.seconds);
         let fault = record.and_then(|record| match record.ending {
             Ending::Errored(fault) => Some(fault),

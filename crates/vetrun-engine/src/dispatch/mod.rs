@@ -4,6 +4,7 @@ mod agenda;
 mod assign;
 mod budget;
 mod dispatcher;
+mod docket;
 mod lanes;
 mod queue;
 #[cfg(test)]
@@ -91,7 +92,8 @@ impl Session<'_> {
     }
 
     /// Puts other checks to the stored evidence. The grading before stays in force until this one
-    /// has come to every attempt. One whose judges the cap refuses is left `unknown`.
+    /// has come to every attempt. One that needs a judge is left `unknown` if the cap refuses that, or
+    /// the gate has stopped before it.
     pub fn regrade(&mut self, rubric: Rubric) -> Result<(), Error> {
         self.writer.start_grading(rubric)?;
         self.grade_ungraded(&Standing::read(self.writer.run())?)?;

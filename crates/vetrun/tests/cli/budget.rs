@@ -7,6 +7,7 @@ use std::time::Duration;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
+use crate::judge::{Provider, rules};
 use crate::support::{Project, Ran, assert_valid, cases, signal, wait_until};
 
 fn one_case(settings: &str, prompt: &str) -> Project {
@@ -136,6 +137,40 @@ fn a_scripted_run_is_priced_as_its_model_and_the_suite_can_override_that() {
     let reported =
         one_case("model: claude-sonnet-4-6", "init; answer hi").vetrun("run --format json");
     assert!(reported.exits(0).json().get("cost_is_estimate").is_none());
+}
+
+/// The stand-in's work, judged at a dollar a question.
+fn judged(settings: &str) -> (Provider, Project) {
+    let provider = Provider::new(|_| rules("pass", &["The notes are done."]));
+    let judge = "judge: {model: m}\nprices: {m: {input: 1000, output: 0}}";
+    let case = cases(&[("a", "init; answer 'The notes are done.'", "judge: The notes exist.")]);
+    let project = provider.serve(Project::with_stand_in(&format!("{judge}\n{settings}\n{case}")));
+    (provider, project)
+}
+
+#[test]
+fn grade_keeps_to_the_cap_and_pays_only_for_what_is_left() {
+    let (provider, project) = judged("trials: 4");
+    let paid = project.vetrun("run --format json").exits(0).json()["cost_usd"].as_f64().unwrap();
+    project.edit("vetrun.yaml", "notes exist", "notes were written");
+    let capped =
+        project.vetrun(&format!("grade --max-cost {} --format json", paid + 2.5)).exits(3).json();
+    assert!(capped["cost_usd"].as_f64().unwrap() <= paid + 2.5);
+    assert_eq!(capped["stopped_by"]["cause"], "cost cap reached");
+    assert_eq!(capped["trials"]["passed"], provider.asked().len() - 4);
+    project.vetrun("grade --max-cost none").exits(0).prints("Judging was $");
+    assert_eq!((provider.asked().len(), project.starts().len()), (8, 4));
+}
+
+#[test]
+fn no_judge_is_paid_for_reused_trials_past_the_verdict() {
+    let (provider, project) = judged("trials: 10\ngate: {pass_rate: 0.3}");
+    project.vetrun("run").exits(0);
+    project.vetrun("run --reuse").exits(0);
+    assert_eq!(provider.asked().len(), 10);
+    project.edit("vetrun.yaml", "notes exist", "notes were written");
+    project.vetrun("run --reuse --stop-early --jobs 1").exits(0);
+    assert_eq!((provider.asked().len(), project.starts().len()), (13, 10));
 }
 
 #[test]
