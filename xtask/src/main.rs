@@ -22,6 +22,10 @@ enum Chore {
     Bench,
     /// Measure how the time of `vetrun check` grows with a suite, and fail if it misses its target
     BenchCheck,
+    /// Measure the memory of 10,000 repetitions under `as harness-eval`
+    BenchHarnessEval,
+    /// Measure one mock attempt through `as waza runner run`
+    BenchWazaRunner,
     /// Simulate the gates, and fail if one misses its stated error rate or saving
     Gates,
     /// Run a command and print what it used
@@ -38,6 +42,8 @@ fn main() -> anyhow::Result<()> {
         Chore::Interop(options) => interop::run(&options),
         Chore::Bench => bench::run(),
         Chore::BenchCheck => bench::check::run(),
+        Chore::BenchHarnessEval => bench::harness_eval::run(),
+        Chore::BenchWazaRunner => bench::waza_runner::run(),
         Chore::Gates => gates::run(),
         Chore::Measure { command } => bench::measure_here(&command),
     }

@@ -13,6 +13,7 @@ mod grader;
 pub mod init;
 mod installed;
 mod judge;
+pub mod lint;
 mod prices;
 pub mod rehearse;
 pub mod replay;

@@ -1,9 +1,11 @@
 //! Terminal reports and exports of stored runs. Internal to vetrun; nothing here starts an attempt.
 
 pub mod compare;
+pub mod console;
 mod document;
 mod drift;
 pub mod export;
+mod failure;
 mod figures;
 pub mod forecast;
 mod labels;
@@ -14,6 +16,7 @@ mod spending;
 pub mod terminal;
 
 pub use document::{RunDocument, RunListing, TrialRecord};
+pub use failure::Failure;
 pub use report::Report;
 
 #[derive(Debug, thiserror::Error)]

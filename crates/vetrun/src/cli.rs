@@ -24,6 +24,15 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    #[command(flatten)]
+    Own(OwnCommand),
+    /// Take another tool's command line, and write its documents and exit codes
+    #[command(subcommand)]
+    As(vetrun_dialects::Dialect),
+}
+
+#[derive(Subcommand)]
+pub(crate) enum OwnCommand {
     /// Write a first suite for the skill or MCP server in a folder
     Init(init::InitArgs),
     /// Validate a suite without spending anything

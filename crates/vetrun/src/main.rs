@@ -2,15 +2,17 @@
 
 mod cli;
 mod command;
-mod console;
+
 mod exit;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::Parser;
+use vetrun_engine::Store;
+use vetrun_report::console;
 
-use crate::cli::Cli;
+use crate::cli::{Cli, Command};
 use crate::exit::{Exit, Failure};
 
 /// Reading a stream makes many small allocations, and the system's allocator was a tenth of a run.
@@ -26,7 +28,14 @@ fn main() -> ExitCode {
         Some(vetrun_process::keeper::ARGUMENT) => helped(vetrun_process::keeper::serve(&args[2..])),
         Some(vetrun_agent::builtin::ARGUMENT) => helped(vetrun_agent::builtin::serve()),
         Some(vetrun_mcp::relay::ARGUMENT) => helped(vetrun_mcp::relay::serve(&args[2..])),
-        _ => command::execute(Cli::parse_from(args)),
+        _ => match Cli::parse_from(args) {
+            Cli { command: Command::As(dialect), store } => {
+                return dialect.main(&Store::at(store)).into();
+            }
+            Cli { command: Command::Own(command), store } => {
+                command::execute(command, &Store::at(store))
+            }
+        },
     };
-    ended.unwrap_or_else(Failure::report).into()
+    ended.map_err(Failure::report).unwrap_or(Exit::CouldNotGoOn).into()
 }

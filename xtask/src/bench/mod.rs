@@ -1,6 +1,8 @@
 //! vetrun's overhead around an agent that costs next to nothing, with sandbox and storage on.
 
 pub(crate) mod check;
+pub(crate) mod harness_eval;
+pub(crate) mod waza_runner;
 mod workload;
 
 use std::process::{Command, Stdio};

@@ -120,6 +120,9 @@ pub(super) fn merge_traffic(server: &str, traffic: &Traffic, recorder: &mut Reco
                     if recorder.trajectory.turns.is_empty() { recorder.turn(None, None) } else { 0 }
                 });
                 recorder.call(turn, &id, &name, used.args.clone());
+                if let Some(call) = recorder.call_with_id(&id) {
+                    call.is_indirect = true;
+                }
                 if let Some((content, is_error)) = result {
                     recorder.result(&id, Status::failed_if(*is_error), content.clone());
                 }

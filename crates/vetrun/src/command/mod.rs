@@ -20,25 +20,24 @@ use vetrun_engine::Store;
 use vetrun_process::{Interrupt, Supervisor};
 use vetrun_report::terminal::write_checkup;
 
-use crate::cli::{Cli, Command, Format};
+use crate::cli::{Format, OwnCommand};
 use crate::console;
 use crate::exit::{Exit, Failure};
 
-pub(crate) fn execute(cli: Cli) -> Result<Exit, Failure> {
-    let store = Store::at(cli.store);
-    match cli.command {
-        Command::Init(args) => init::init(&args, &store),
-        Command::Check(args) => check::check(&args, &store),
-        Command::Plan(args) => plan::plan(&args, &store),
-        Command::Compare(args) => compare::compare(&args, &store),
+pub(crate) fn execute(command: OwnCommand, store: &Store) -> Result<Exit, Failure> {
+    match command {
+        OwnCommand::Init(args) => init::init(&args, store),
+        OwnCommand::Check(args) => check::check(&args, store),
+        OwnCommand::Plan(args) => plan::plan(&args, store),
+        OwnCommand::Compare(args) => compare::compare(&args, store),
 
-        Command::Run(args) => run::run(&args, &store),
-        Command::Grade(args) => grade::grade(&args, &store),
-        Command::Show(args) => show::show(args, &store),
-        Command::Export(args) => export::export(&args, &store),
-        Command::Runs(args) => runs::runs(args, &store),
-        Command::Doctor { format } => doctor(format),
-        Command::Schema { name } => {
+        OwnCommand::Run(args) => run::run(&args, store),
+        OwnCommand::Grade(args) => grade::grade(&args, store),
+        OwnCommand::Show(args) => show::show(args, store),
+        OwnCommand::Export(args) => export::export(&args, store),
+        OwnCommand::Runs(args) => runs::runs(args, store),
+        OwnCommand::Doctor { format } => doctor(format),
+        OwnCommand::Schema { name } => {
             let text = vetrun_schemas::find(&name).map(|schema| schema.text()).unwrap_or_default();
             console::data(|out| Ok(out.write_all(text.as_bytes())?)).map(|()| Exit::Success)
         }

@@ -88,7 +88,10 @@ fn each(
             Ok(()) => console::text(|out| {
                 Ok(writeln!(out, "{done}: {}", inert(&file.to_string_lossy()))?)
             })?,
-            Err(error) => exit = Failure::from(error).report(),
+            Err(error) => {
+                Failure::from(error).report();
+                exit = Exit::CouldNotGoOn;
+            }
         }
     }
     Ok(exit)

@@ -10,13 +10,19 @@ mod copilot;
 mod every_agent;
 mod examples;
 mod gemini;
+mod harness_eval;
+mod harness_eval_documents;
 mod judge;
+mod lint;
 mod opencode;
 mod replay;
 mod servers;
 mod streams;
 #[path = "../support/mod.rs"]
 mod support;
+mod trace_exports;
+mod waza;
+mod waza_runner;
 
 use std::path::PathBuf;
 

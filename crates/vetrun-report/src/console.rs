@@ -4,22 +4,21 @@ use std::io::{self, BufWriter, Write};
 
 use anstyle::{AnsiColor, Style};
 use vetrun_input::Problems;
-use vetrun_report::Error;
-use vetrun_report::terminal::inert;
 
-use crate::exit::Failure;
+use crate::terminal::inert;
+use crate::{Error, Failure};
 
 /// Writes a result for people, with colour if stdout shows it.
-pub(crate) fn text(write: impl FnOnce(&mut dyn Write) -> Result<(), Error>) -> Result<(), Failure> {
+pub fn text(write: impl FnOnce(&mut dyn Write) -> Result<(), Error>) -> Result<(), Failure> {
     deliver(anstream::stdout().lock(), write)
 }
 
 /// Writes a result for programs, byte for byte.
-pub(crate) fn data(write: impl FnOnce(&mut dyn Write) -> Result<(), Error>) -> Result<(), Failure> {
+pub fn data(write: impl FnOnce(&mut dyn Write) -> Result<(), Error>) -> Result<(), Failure> {
     deliver(io::stdout().lock(), write)
 }
 
-pub(crate) fn deliver(
+pub fn deliver(
     sink: impl Write,
     write: impl FnOnce(&mut dyn Write) -> Result<(), Error>,
 ) -> Result<(), Failure> {
@@ -31,20 +30,20 @@ pub(crate) fn deliver(
     }
 }
 
-pub(crate) fn note(message: &str) {
+pub fn note(message: &str) {
     tell(format_args!("{}\n", inert(message)));
 }
 
-pub(crate) fn warning(message: &str) {
+pub fn warning(message: &str) {
     labelled(AnsiColor::Yellow, "warning", message);
 }
 
-pub(crate) fn error(cause: &str, next_step: &str) {
+pub fn error(cause: &str, next_step: &str) {
     labelled(AnsiColor::Red, "error", cause);
     labelled(AnsiColor::Cyan, " help", next_step);
 }
 
-pub(crate) fn problems(problems: &Problems) {
+pub fn problems(problems: &Problems) {
     tell(format_args!("{problems:#}"));
 }
 

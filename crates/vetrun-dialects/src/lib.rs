@@ -1,0 +1,37 @@
+//! The tools that vetrun replaces: their flags in, their documents and exit codes out. Internal to
+//! vetrun. Nothing here runs or grades by itself.
+
+mod harness_eval;
+mod sitting;
+mod waza;
+
+use std::ffi::OsString;
+
+use clap::{Args, Subcommand};
+use vetrun_engine::Store;
+
+#[derive(Subcommand)]
+pub enum Dialect {
+    /// run, grade, envelope, pipeline and format
+    HarnessEval(CommandLine),
+    /// run, grade, compare, gate, check, tokens and runner
+    Waza(CommandLine),
+}
+
+/// Left unread, since each tool has its own rules for flags and its own exit code for a bad one.
+#[derive(Args)]
+#[command(disable_help_flag = true)]
+pub struct CommandLine {
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    args: Vec<OsString>,
+}
+
+impl Dialect {
+    /// Gives the exit code.
+    pub fn main(self, store: &Store) -> u8 {
+        match self {
+            Self::HarnessEval(CommandLine { args }) => harness_eval::main(&args, store),
+            Self::Waza(CommandLine { args }) => waza::main(&args, store),
+        }
+    }
+}
