@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
+use vetrun_report::compare::Comparison;
+use vetrun_report::forecast::Forecast;
 use vetrun_report::{RunDocument, TrialRecord};
 
 fn of_output<T: JsonSchema>() -> Schema {
@@ -17,6 +19,8 @@ fn generate() -> Result<Vec<(PathBuf, String)>> {
         ("suite", vetrun_agent::suite_schema()),
         ("run", of_output::<RunDocument>()),
         ("trial", of_output::<TrialRecord>()),
+        ("comparison", of_output::<Comparison>()),
+        ("plan", of_output::<Forecast>()),
     ];
     let folder = crate::root().join("crates/vetrun-schemas/schemas");
     let file = |(name, schema)| {

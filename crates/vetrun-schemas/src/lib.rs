@@ -25,10 +25,12 @@ impl Schema {
 }
 
 // `cargo xtask schemas` generates these files from the types that read and write each format.
-static CATALOG: [Schema; 3] = [
+static CATALOG: [Schema; 5] = [
     Schema { name: "suite", text: include_str!("../schemas/suite.schema.json") },
     Schema { name: "run", text: include_str!("../schemas/run.schema.json") },
     Schema { name: "trial", text: include_str!("../schemas/trial.schema.json") },
+    Schema { name: "comparison", text: include_str!("../schemas/comparison.schema.json") },
+    Schema { name: "plan", text: include_str!("../schemas/plan.schema.json") },
 ];
 
 /// Every schema.

@@ -1,13 +1,62 @@
 //! `vetrun plan`.
 
 use clap::Args;
-use vetrun_engine::Store;
+use vetrun_agent::{Purpose, Runner, Suite, SuiteGrader, Unready};
+use vetrun_engine::{Reuse, Rubric, Store};
+use vetrun_input::Digest;
+use vetrun_process::{Interrupt, Supervisor};
+use vetrun_report::forecast::{Forecast, Intent, write_forecast};
+use vetrun_report::write_json;
 
+use super::suite_args::SuiteArgs;
+use crate::cli::Format;
+use crate::console;
 use crate::exit::{Exit, Failure};
 
 #[derive(Args)]
-pub(crate) struct PlanArgs {}
+pub(crate) struct PlanArgs {
+    #[command(flatten)]
+    suite: SuiteArgs,
+    /// How many trials the run would work on at once
+    #[arg(long, short, value_name = "N", default_value = "4")]
+    jobs: std::num::NonZeroUsize,
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: Format,
+}
 
-pub(super) fn plan(_args: &PlanArgs, _store: &Store) -> Result<Exit, Failure> {
-    Err(Failure::new("`plan` is not built yet", "use another command"))
+pub(super) fn plan(args: &PlanArgs, store: &Store) -> Result<Exit, Failure> {
+    let path = Suite::file_at(args.suite.suite.as_deref());
+    let suite = super::load(&path, args.suite.request(), store, Purpose::Check)?;
+    let supervisor = Supervisor::new(Interrupt::on_signals()?)?;
+    let runner = Runner::prepare(&suite, &supervisor);
+    if supervisor.interrupt().is_raised() {
+        return Ok(Exit::Interrupted);
+    }
+
+    // A suite that cannot run here is still planned, by its names and without its identities.
+    let plan = runner.as_ref().map_or_else(|_| suite.outline(), |runner| runner.plan(0));
+    let rubric = SuiteGrader::new(&suite, &plan, &supervisor).map(|grader| grader.rubric());
+    let obstacle = runner.as_ref().err().or(rubric.as_ref().err()).map(|unready| {
+        let Unready { cause, next_step } = unready;
+        format!("`run` would not start here: {cause}; {next_step}")
+    });
+    let rubric = rubric.unwrap_or_else(|_| Rubric {
+        checks: vec![Digest::of(b""); plan.cases.len()],
+        gate: suite.gate().clone(),
+        stop_early: false,
+    });
+    let reuse_obstacles = runner.as_ref().map(Runner::reuse_warnings).unwrap_or_default();
+    let reuse = runner.ok().map(|runner| Reuse::find(store, &plan, &runner.surroundings(), None));
+    let reusable = reuse.transpose()?.map(|reuse| reuse.trials().collect());
+
+    let intent =
+        Intent { plan: &plan, rubric: &rubric, jobs: args.jobs.get(), reusable, reuse_obstacles };
+    let mut forecast = Forecast::new(&intent, store)?;
+    forecast.warnings.extend(obstacle);
+    forecast.warnings.iter().for_each(|warning| console::warning(warning));
+    match args.format {
+        Format::Text => console::text(|out| Ok(write_forecast(out, &forecast)?))?,
+        Format::Json => console::data(|out| Ok(write_json(out, &forecast)?))?,
+    }
+    Ok(Exit::Success)
 }
