@@ -51,11 +51,12 @@ impl<'a> Agenda<'a> {
         Self { size, source: Source::Gated(Box::new(course)), plan: Some(plan) }
     }
 
-    pub(super) fn gradings(standing: &'a Standing) -> Self {
-        let tasks = standing.trials().iter().filter(|trial| trial.ungraded);
-        let tasks = tasks
+    /// In plan order, so that a gate can decide before all are graded.
+    pub(super) fn gradings(plan: &'a Plan, standing: &'a Standing) -> Self {
+        let size = standing.trials().iter().filter(|trial| trial.ungraded).count() as u64;
+        let ungraded = plan.trials().map(|trial| standing.of(trial)).filter(|found| found.ungraded);
+        let tasks = ungraded
             .filter_map(|found| Some(Task::Grade { trial: found.trial, attempt: found.decisive? }));
-        let size = tasks.clone().count() as u64;
         Self { size, source: Source::Fixed(Box::new(tasks)), plan: None }
     }
 

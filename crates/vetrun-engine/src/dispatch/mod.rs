@@ -105,12 +105,11 @@ impl Session<'_> {
 
     /// Returns whether there were any.
     fn grade_ungraded(&mut self, standing: &Standing) -> Result<bool, Error> {
-        let agenda = Agenda::gradings(standing);
-        if agenda.size == 0 {
+        if !standing.trials().iter().any(|trial| trial.ungraded) {
             return Ok(false);
         }
         let plan = self.writer.run().plan.clone();
-        dispatch(self, None, &plan, standing, agenda).map(|()| true)
+        dispatch(self, None, &plan, standing, Agenda::gradings(&plan, standing)).map(|()| true)
     }
 
     fn is_capped(&self) -> bool {

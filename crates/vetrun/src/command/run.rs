@@ -98,8 +98,7 @@ pub(super) fn run(args: &RunArgs, store: &Store) -> Result<Exit, Failure> {
     let supervisor = Supervisor::new(Interrupt::on_signals()?)?;
     let runner = Runner::prepare(&suite, &supervisor);
     if supervisor.interrupt().is_raised() {
-        console::note("Interrupted before any trial started.");
-        return Ok(Exit::Interrupted);
+        return Ok(interrupted_early());
     }
     let runner = runner?;
     let (mut plan, surroundings, secrets) =
@@ -121,6 +120,14 @@ pub(super) fn run(args: &RunArgs, store: &Store) -> Result<Exit, Failure> {
     let stop_early = args.stop_early || earlier.is_some_and(|run| run.rubric.stop_early);
     let rubric = Rubric { stop_early, ..grader.rubric() };
     session::warn_of_gate(&plan, &rubric);
+    // The audition costs money, which a run that is still at its cap does not have.
+    if !earlier.is_some_and(|run| run.terms.capped_by.is_some() && run.terms == terms) {
+        let heard = grader.audition_judge();
+        if supervisor.interrupt().is_raised() {
+            return Ok(interrupted_early());
+        }
+        heard?;
+    }
     let mut writer = match resumed {
         Some(mut writer) => {
             terms.resume_in(&surroundings);
@@ -154,7 +161,12 @@ pub(super) fn run(args: &RunArgs, store: &Store) -> Result<Exit, Failure> {
     exit
 }
 
-/// A sequential gate meets outcomes in plan order, so trials that come from another run keep its order.
+fn interrupted_early() -> Exit {
+    console::note("Interrupted before any trial started.");
+    Exit::Interrupted
+}
+
+/// A sequential gate meets outcomes in plan order, so trials from another run keep its order.
 fn first_order(
     args: &RunArgs,
     plan: &Plan,

@@ -139,18 +139,19 @@ fn a_scripted_run_is_priced_as_its_model_and_the_suite_can_override_that() {
     assert!(reported.exits(0).json().get("cost_is_estimate").is_none());
 }
 
-/// The stand-in's work, judged at a dollar a question.
+/// Two cases of the stand-in's work, judged at a dollar a question.
 fn judged(settings: &str) -> (Provider, Project) {
     let provider = Provider::new(|_| rules("pass", &["The notes are done."]));
     let judge = "judge: {model: m}\nprices: {m: {input: 1000, output: 0}}";
-    let case = cases(&[("a", "init; answer 'The notes are done.'", "judge: The notes exist.")]);
+    let case = |id| (id, "init; answer 'The notes are done.'", "judge: The notes exist.");
+    let case = cases(&["a", "b"].map(case));
     let project = provider.serve(Project::with_stand_in(&format!("{judge}\n{settings}\n{case}")));
     (provider, project)
 }
 
 #[test]
 fn grade_keeps_to_the_cap_and_pays_only_for_what_is_left() {
-    let (provider, project) = judged("trials: 4");
+    let (provider, project) = judged("trials: 2");
     let paid = project.vetrun("run --format json").exits(0).json()["cost_usd"].as_f64().unwrap();
     project.edit("vetrun.yaml", "notes exist", "notes were written");
     let capped =
@@ -164,7 +165,7 @@ fn grade_keeps_to_the_cap_and_pays_only_for_what_is_left() {
 
 #[test]
 fn no_judge_is_paid_for_reused_trials_past_the_verdict() {
-    let (provider, project) = judged("trials: 10\ngate: {pass_rate: 0.3}");
+    let (provider, project) = judged("trials: 5\ngate: {pass_rate: 0.3}");
     project.vetrun("run").exits(0);
     project.vetrun("run --reuse").exits(0);
     assert_eq!(provider.asked().len(), 10);
