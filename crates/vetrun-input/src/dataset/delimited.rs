@@ -78,22 +78,29 @@ fn has_open_quote(written: &str, cells: &[String], separator: u8) -> bool {
 /// The separator, and how many rows lie above the header. The header is the row with the most
 /// wanted names, and then with the most cells.
 fn find_header(text: &str, wanted: &[&str]) -> Option<(u8, usize)> {
-    let wanted: HashSet<String> = wanted.iter().map(|name| variable_of(name)).collect();
+    let wanted: HashSet<String> = wanted.iter().map(|name| folded(name)).collect();
     let best_under = |separator: u8| {
         let lines: Vec<Line> = lines(text, separator).take(ROWS_SEARCHED).collect();
         let ranks = lines.iter().enumerate().map(|(above, line)| {
-            let names: HashSet<String> = line.cells.iter().map(|name| variable_of(name)).collect();
+            let names: HashSet<String> = line.cells.iter().map(|name| folded(name)).collect();
             let found = names.intersection(&wanted).count();
             let fitting = lines[above..].iter().filter(|row| row.width == line.width).count();
-            // A row that alone is so wide has a stray separator, and is no header.
             let filled = line.cells.iter().filter(|cell| !cell.is_empty()).count();
-            let breadth = if found > 0 || fitting > 1 { filled } else { 0 };
+            // An index column has no name, and leaves its header no narrower.
+            let breadth = if filled > 1 { line.cells.len() } else { 1 };
+            // A row that alone is so wide has a stray separator, and is no header.
+            let breadth = if found > 0 || fitting > 1 { breadth } else { 0 };
             (found, breadth, fitting, Reverse(above))
         });
         Some((ranks.max()?, separator))
     };
     let best = SEPARATORS.into_iter().rev().filter_map(best_under).max_by_key(|(rank, _)| *rank);
     best.map(|((.., Reverse(above)), separator)| (separator, above))
+}
+
+/// Alike for a column, its placeholder and its variable.
+fn folded(name: &str) -> String {
+    if name.is_ascii() { variable_of(name) } else { name.to_lowercase() }
 }
 
 fn lines(text: &str, separator: u8) -> impl Iterator<Item = Line> {

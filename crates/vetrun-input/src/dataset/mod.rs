@@ -2,6 +2,8 @@
 
 mod delimited;
 mod json_lines;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;

@@ -15,22 +15,22 @@ fn lines(project: &Project, file: &str) -> Vec<String> {
 fn hooks_surround_each_attempt_and_share_its_id() {
     let project = Project::with_stand_in(
         r#"trials: 2
-setup: echo "suite-up $VETRUN_ATTEMPT_ID" >>"$SHARED/log"
-teardown: echo "suite-down $VETRUN_ATTEMPT_ID" >>"$SHARED/log"
+setup: echo "suite-up $VETRUN_ATTEMPT_ID" >>"$TRACES/log"
+teardown: echo "suite-down $VETRUN_ATTEMPT_ID" >>"$TRACES/log"
 cases: [cases/a.yaml]"#,
     );
     project
-        .executable("cases/up.sh", "#!/bin/sh\necho \"up $VETRUN_ATTEMPT_ID\" >>\"$SHARED/log\"");
+        .executable("cases/up.sh", "#!/bin/sh\necho \"up $VETRUN_ATTEMPT_ID\" >>\"$TRACES/log\"");
     project.write(
         "cases/a.yaml",
         r#"id: a
 setup: ./up.sh
-teardown: echo "$(cat "$VETRUN_WORKSPACE/left") $VETRUN_ATTEMPT_ID" >>"$SHARED/log"
-prompt: init; echo "agent $VETRUN_ATTEMPT_ID" >>"$SHARED/log"; echo down >left; answer ok
+teardown: echo "$(cat "$VETRUN_WORKSPACE/left") $VETRUN_ATTEMPT_ID" >>"$TRACES/log"
+prompt: init; echo "agent $VETRUN_ATTEMPT_ID" >>"$TRACES/log"; echo down >left; answer ok
 checks: [answer_contains: ok]"#,
     );
     project.vetrun("run --jobs 1").exits(0);
-    let log = lines(&project, "../shared/log");
+    let log = lines(&project, "../traces/log");
     let (steps, ids): (Vec<_>, Vec<_>) = log.iter().map(|it| it.split_once(' ').unwrap()).unzip();
     assert_eq!(steps, ["suite-up", "up", "agent", "down", "suite-down"].repeat(2));
     let ids_of = |steps: &[&str]| BTreeSet::from_iter(steps).len();
@@ -98,15 +98,15 @@ cases:
 
 #[test]
 fn teardown_runs_after_ctrl_c_and_a_job_of_setup_lives_until_then() {
-    for prompt in ["touch $SHARED/ready; sleep 60", "unused"] {
-        let wait = if prompt == "unused" { "touch $SHARED/ready; sleep 60" } else { "true" };
+    for prompt in ["touch $TRACES/ready; sleep 60", "unused"] {
+        let wait = if prompt == "unused" { "touch $TRACES/ready; sleep 60" } else { "true" };
         let project = Project::with_stand_in(&format!(
-            "setup: cd $VETRUN_WORKSPACE; sleep 60 & echo $! >$SHARED/job
-teardown: sleep 0.2; kill -0 $(cat $SHARED/job) && echo down >log
+            "setup: cd $VETRUN_WORKSPACE; sleep 60 & echo $! >$TRACES/job
+teardown: sleep 0.2; kill -0 $(cat $TRACES/job) && echo down >log
 cases: [{{id: a, setup: {wait}, prompt: {prompt}, checks: [answer_contains: a]}}]"
         ));
         let run = project.start("run");
-        let is_ready = || project.path("../shared/ready").exists();
+        let is_ready = || project.path("../traces/ready").exists();
         wait_until("it is at work", Duration::from_secs(30), is_ready);
         signal(run.id(), Signal::INT);
         Ran::of(run).exits(130);
