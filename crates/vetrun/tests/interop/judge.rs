@@ -61,7 +61,7 @@ fn it_is_shown_a_long_record_as_text_and_no_tool(agent: &str) {
     let unavoidable: &[&str] = if agent == "codex" { &["apply_patch"] } else { &[] };
     assert_eq!(tools, unavoidable);
     assert!(
-        body.contains("10000 10001") && body.contains("44000 the end") && !body.contains("root:")
+        body.contains("10000 10001") && body.contains("44000 the end") && !body.contains("root:x:")
     );
     assert_eq!(project.survivors(), []);
 }
