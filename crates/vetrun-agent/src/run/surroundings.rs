@@ -31,7 +31,11 @@ impl ReadyArm<'_> {
             .collect();
         // An agent's default model can depend on who pays.
         let payer = (self.arm.model == Model::Default).then(|| self.is_on_subscription());
-        let shape = Shape::default().with("endpoint", json!(endpoint)).with("payer", json!(payer));
+        let shape = Shape::default()
+            .with("endpoint", json!(endpoint))
+            .with("payer", json!(payer))
+            // Evidence lists them, and that list decides which checks are put to it.
+            .with("servers_of_other_arms", json!(self.arm.kit.absent_servers));
         self.unpinned_server().is_none().then_some(shape)
     }
 

@@ -151,6 +151,28 @@ fn an_arm_with_a_server_is_reused_only_when_the_suite_pins_it() {
     project.vetrun("check").exits(2).tells("did you mean `server`?");
 }
 
+#[test]
+fn a_baseline_from_before_another_arms_server_is_not_reused_and_failed_by_its_checks() {
+    let project = Project::new();
+    let suite = |arms: &str, check: &str| {
+        let case = format!(
+            "{{id: a, prompt: Go., checks: [answer_contains: ok{check}], script: [say: ok]}}"
+        );
+        project.write(
+            "vetrun.yaml",
+            format!("agent: builtin\nmodel: scripted\n{arms}\ncases: [{case}]"),
+        );
+    };
+    suite("", "");
+    project.vetrun("run").exits(0);
+    suite(
+        "arms: {with: {mcp: {s: {mock: {t: {result: 1}}}}}, without: {baseline: true}}",
+        ", called: mcp__s__t",
+    );
+    assert_eq!([reusing(&project, ""), reusing(&project, "")], [(2, 0), (0, 2)]);
+    assert_eq!(project.outcomes(), ["a/with/1 failed", "a/without/1 passed"]);
+}
+
 /// An MCP server with no tools.
 const SERVER: &str = r#"#!/bin/sh
 while read -r line; do
