@@ -12,7 +12,7 @@ pub mod evidence;
 mod grader;
 pub mod init;
 mod installed;
-mod judge;
+pub mod judge;
 pub mod lint;
 mod prices;
 pub mod rehearse;
