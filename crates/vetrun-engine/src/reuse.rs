@@ -172,7 +172,7 @@ impl Search<'_> {
                 }
             }
         }
-        Ok((!picks.is_empty()).then(|| Source { path: run.path, order: run.plan.order, picks }))
+        Ok((!picks.is_empty()).then_some(Source { path: run.path, order: run.plan.order, picks }))
     }
 
     /// Our cells that `run` has too, each with its index there.
