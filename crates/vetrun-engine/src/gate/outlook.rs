@@ -83,7 +83,7 @@ impl Need {
     fn advice(&self, planned: u64) -> String {
         match self.found {
             Some((trials, rounds)) => format!(
-                "needs {trials} trials in whole rounds, and the plan has {planned}; \
+                "needs {trials} trials, and the plan has {planned}; \
                 raise `trials` to {rounds} or more"
             ),
             None => format!("needs over {MOST_TRIALS} trials; ask less of it"),

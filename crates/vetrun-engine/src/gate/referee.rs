@@ -119,7 +119,12 @@ impl<'a> Referee<'a> {
     }
 
     fn is_open(&self, test: &ArmTest) -> bool {
-        !self.can_stop || test.verdict == Verdict::Inconclusive
+        // A floor must hold for all that the arm has run, and an open lift runs it further.
+        let is_run_on =
+            |lift: &LiftTest<'_>| lift.verdict == Verdict::Inconclusive && lift.involves(test.arm);
+        !self.can_stop
+            || test.verdict == Verdict::Inconclusive
+            || (self.timing == Timing::AtRoundsEnd && self.lift.as_ref().is_some_and(is_run_on))
     }
 
     /// Takes the next trial in plan order, wanted or not, and says whether it counted.

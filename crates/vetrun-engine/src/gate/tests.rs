@@ -145,6 +145,13 @@ fn a_lift_can_show_better_worse_and_no_worse() {
 }
 
 #[test]
+fn a_floor_must_still_hold_when_the_lift_is_shown() {
+    let (plan, floored) = (plan(2, &["a", "baseline"], 20), rubric(None, Some(0.5), Some(0.0)));
+    let verdict = |first| rule(&plan, &floored, &[first, "-", "+", "-"]).verdict;
+    assert_eq!([verdict("+"), verdict("+-")], [Pass, Fail]);
+}
+
+#[test]
 fn an_arm_that_is_decided_stops_while_others_go_on() {
     let ruling = rule(&plan(1, &["a", "b"], 60), &sequential(), &["+", "--+"]);
     let counted =

@@ -127,11 +127,11 @@ fn trials_past_the_stopping_point_are_stored_and_not_counted() {
 #[test]
 fn a_resumed_sequential_run_gives_the_verdict_of_the_unbroken_one() {
     // The fourth result is a failure. With `break` in place, the seventh attempt is refused.
-    let prompt = "init; n=$(ls $SHARED | grep -c done); [ $n = 6 ] && rmdir $SHARED/break && http 401; \
+    let prompt = "init; n=$(ls $TRACES | grep -c done); [ $n = 6 ] && rmdir $TRACES/break && http 401; \
         first done$n; [ $n = 3 ] && answer no || answer hi";
     let unbroken = sequential(prompt, 60).vetrun("run --jobs 1 --format json").exits(0).json();
     let project = sequential(prompt, 60);
-    std::fs::create_dir(project.path("../shared/break")).unwrap();
+    std::fs::create_dir(project.path("../traces/break")).unwrap();
     project.vetrun("run --jobs 1").exits(3);
     let resumed = project.vetrun("run --resume --jobs 1 --format json").exits(0).json();
     assert_eq!(unbroken["reason"], "above 70% at 95% confidence, after 18 of at most 60 trials");
