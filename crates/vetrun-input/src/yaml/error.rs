@@ -13,7 +13,7 @@ use crate::{Span, suggest};
 pub(super) struct Error {
     /// `None` when this only follows from a problem that was reported before.
     pub(super) cause: Option<String>,
-    pub(super) help: String,
+    pub(super) help: Box<str>,
     /// The id and place of the innermost node that was being read.
     pub(super) culprit: Option<(usize, Span)>,
     pub(super) key: Option<Key>,
@@ -32,7 +32,7 @@ pub(super) enum Key {
 
 impl Error {
     pub(super) fn new(cause: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { cause: Some(cause.into()), help: help.into(), ..Self::default() }
+        Self { cause: Some(cause.into()), help: help.into().into(), ..Self::default() }
     }
 
     pub(super) fn at(mut self, node: usize, span: Span) -> Self {
