@@ -50,7 +50,7 @@ failed bad/1
 unknown unsure/1
   check     not_called: Raed
   expected  no call to Raed
-  seen      the agent has no such tool; did you mean `read`?
+  seen      no calls, but the agent has no such tool; did you mean `read`?
 
 4 trials: 1 passed, 1 failed, 1 unknown, 1 errored. 4 attempts (1 × provider error), $1.00.
 Run it with --resume to make up the 1 trial without a result.
