@@ -106,7 +106,11 @@ fn a_floor_passes_at_a_rounds_end_and_gives_up_on_a_dead_case() {
     let floored = rubric(Some(SEQUENTIAL), Some(0.5), None);
     let rounds = |cases, cap, first| {
         let ruling = rule(&plan(cases, &["a"], cap), &floored, &[first, "+"]);
-        (ruling.verdict, ruling.counted.div_ceil(cases as u64), ruling.counted % cases as u64 == 0)
+        (
+            ruling.verdict,
+            ruling.counted.div_ceil(cases as u64),
+            ruling.counted.is_multiple_of(cases as u64),
+        )
     };
     assert_eq!([rounds(5, 9, "+"), rounds(20, 9, "-+")], [(Pass, 3, true), (Pass, 2, true)]);
     let (short, long) = (rounds(20, 3, "-"), rounds(20, 100, "-"));
