@@ -11,12 +11,14 @@ pub(crate) fn run(
     store: &Store,
     supervisor: &Supervisor,
     jobs: usize,
+    adjust: &dyn Fn(&mut Plan),
     observer: &mut dyn FnMut(&Plan, Event),
 ) -> Result<Report, Failure> {
     // The sandbox is built around the folders that exist by then.
     store.create()?;
     let runner = Runner::prepare(suite, supervisor)?;
-    let (plan, secrets) = (runner.plan(fastrand::u32(..).into()), runner.secrets());
+    let (mut plan, secrets) = (runner.plan(fastrand::u32(..).into()), runner.secrets());
+    adjust(&mut plan);
     let grader = SuiteGrader::new(suite, &plan, supervisor)?;
     let rubric = grader.rubric();
     let mut writer = RunWriter::create(store, &plan, &rubric, runner.inputs(), secrets)?;

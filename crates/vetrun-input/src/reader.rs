@@ -21,9 +21,36 @@ pub struct Reader {
     failed: bool,
     /// Where something could not be read, and was left out.
     losses: BTreeSet<Span>,
+    is_lenient: bool,
+    /// `<<` is then a key like any other, as in YAML 1.2.
+    ignores_merges: bool,
 }
 
 impl Reader {
+    /// A lenient one is for a format whose own tool passes over what it does not know. It leaves
+    /// out an unknown key with a warning.
+    pub fn new(is_lenient: bool) -> Self {
+        Self { is_lenient, ..Self::default() }
+    }
+
+    pub fn without_merges(self) -> Self {
+        Self { ignores_merges: true, ..self }
+    }
+
+    pub fn is_lenient(&self) -> bool {
+        self.is_lenient
+    }
+
+    /// Reports what a format's own tool lets by in silence. Only a lenient reader goes on.
+    pub fn ignored(
+        &mut self,
+        span: impl Into<Option<Span>>,
+        cause: impl Into<String>,
+        help: impl Into<String>,
+    ) {
+        if self.is_lenient { self.warn(span, cause, help) } else { self.error(span, cause, help) }
+    }
+
     /// Reads a YAML or JSON file, and returns as much of it as could be understood.
     pub fn yaml<T: DeserializeOwned>(&mut self, path: &Path) -> Option<T> {
         let text = self.text(path, None)?;
@@ -44,7 +71,7 @@ impl Reader {
 
     fn parse_text(&mut self, path: &Path, text: String) -> Option<Unread> {
         let mut found = Vec::new();
-        let root = yaml::parse(self.next_file(), &text, &mut found);
+        let root = yaml::parse(self.next_file(), &text, !self.ignores_merges, &mut found);
         self.add_file(path, text, found);
         root
     }
@@ -52,7 +79,8 @@ impl Reader {
     /// As much of `part` as can be understood, with its placeholders filled from `row` if given.
     pub fn decode<T: DeserializeOwned>(&mut self, part: &Unread, row: Option<&Row>) -> Option<T> {
         let mut found = Vec::new();
-        let value = yaml::decode(part, row, MAX_LISTED, &mut found, &mut self.losses);
+        let value =
+            yaml::decode(part, row, MAX_LISTED, self.is_lenient, &mut found, &mut self.losses);
         found.into_iter().for_each(|problem| self.report(problem));
         value
     }

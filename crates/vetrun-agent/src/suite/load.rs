@@ -28,7 +28,7 @@ pub(super) fn load(
     purpose: Purpose,
 ) -> Result<(Suite, Problems), Problems> {
     let mut loader = Loader {
-        reader: Reader::default(),
+        reader: Reader::new(request.dialect.is_some()),
         request: &request,
         purpose,
         hidden: Hidden::default(),
@@ -46,7 +46,7 @@ pub(super) fn load(
     let Some(draft) = loader.draft(path) else { return loader.reader.finish(None) };
     loader.hide_siblings(path, &draft);
     loader.load_skills(&draft);
-    let Draft { file, cases } = draft;
+    let Draft { file, cases, original } = draft;
 
     if let Some(version) = file.version.as_ref().filter(|version| version.value != 1) {
         let help = "write `version: 1`, or upgrade vetrun";
@@ -74,6 +74,7 @@ pub(super) fn load(
         hidden,
         secrets: OnceLock::new(),
         play: None,
+        original,
         judge,
         replay: file.value.replay,
         prices: file.value.prices,

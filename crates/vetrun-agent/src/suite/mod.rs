@@ -33,6 +33,7 @@ use crate::rehearse::Play;
 use crate::replay::Tolerance;
 pub(crate) use arm::{Arm, Model};
 pub(crate) use case::{Case, Fixture};
+pub use format::Original;
 pub(crate) use hidden::Hidden;
 pub(crate) use hook::Hook;
 pub(crate) use server::{Server, Transport};
@@ -60,6 +61,7 @@ pub struct Suite {
     pub(crate) secrets: OnceLock<Secrets>,
     /// Set in a rehearsal.
     pub(crate) play: Option<Play>,
+    pub(crate) original: Original,
 }
 
 /// What the command line changes in a suite.
@@ -76,6 +78,17 @@ pub struct Request {
     /// The run file whose model turns are played again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replay: Option<PathBuf>,
+    /// Under `vetrun as`, the tool whose format the suite is in. What that tool passes over in silence
+    /// then draws a warning, and is otherwise refused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dialect: Option<Dialect>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Dialect {
+    HarnessEval,
+    Waza,
 }
 
 impl Request {
@@ -91,6 +104,7 @@ impl Request {
             model: self.model.or(earlier.model),
             without_skills: self.without_skills || earlier.without_skills,
             replay: self.replay.or(earlier.replay),
+            dialect: self.dialect.or(earlier.dialect),
         }
     }
 }
@@ -129,6 +143,10 @@ impl Suite {
         purpose: Purpose,
     ) -> Result<(Self, Problems), Problems> {
         load::load(path, request, store, purpose)
+    }
+
+    pub fn original(&self) -> &Original {
+        &self.original
     }
 
     pub fn gate(&self) -> &Gate {

@@ -43,7 +43,7 @@ pub(crate) fn is_skill_name(name: &str) -> bool {
 
 impl Loader<'_> {
     /// Those of the suite, of its arms and of its cases.
-    pub(super) fn load_skills(&mut self, Draft { file, cases }: &Draft) {
+    pub(super) fn load_skills(&mut self, Draft { file, cases, .. }: &Draft) {
         let of_arms = file.arms.iter().flatten().map(|(_, arm)| &arm.skills).chain([&file.skills]);
         let of_cases = cases.iter().filter_map(|case| case.skills.as_deref());
         for written in of_arms.flatten().chain(of_cases).flatten() {

@@ -1,6 +1,8 @@
 //! `vetrun as harness-eval`.
 
 mod documents;
+mod flags;
+mod progress;
 
 use std::ffi::OsString;
 

@@ -19,6 +19,7 @@ pub(super) struct Error {
     pub(super) key: Option<Key>,
     /// Every row of a data set would meet it, so it is reported once and names none.
     pub(super) is_of_template: bool,
+    pub(super) is_unknown_field: bool,
 }
 
 /// The key that an error is about.
@@ -72,7 +73,7 @@ impl de::Error for Error {
     }
 
     fn unknown_field(written: &str, known: &'static [&'static str]) -> Self {
-        Self::unknown(written, known)
+        Self { is_unknown_field: true, ..Self::unknown(written, known) }
     }
 
     fn missing_field(key: &'static str) -> Self {

@@ -16,15 +16,20 @@ use std::marker::PhantomData;
 
 use serde::de::DeserializeOwned;
 
-use crate::problem::Problem;
+use crate::problem::{Problem, Severity};
 use crate::{Row, Span};
 use decode::{Decoder, Origin, Repair, Repairs};
 use error::Key;
 pub use unread::{Later, Unread};
 
 /// Parses `text`, which is file number `file`.
-pub(crate) fn parse(file: usize, text: &str, problems: &mut Vec<Problem>) -> Option<Unread> {
-    tree::parse(file, text, problems).map(Unread).map_err(|fatal| problems.push(fatal)).ok()
+pub(crate) fn parse(
+    file: usize,
+    text: &str,
+    merges: bool,
+    problems: &mut Vec<Problem>,
+) -> Option<Unread> {
+    tree::parse(file, text, merges, problems).map(Unread).map_err(|fatal| problems.push(fatal)).ok()
 }
 
 /// Gives up after `patience` problems. `losses` gets the place of each node that was left out.
@@ -32,6 +37,7 @@ pub(crate) fn decode<T: DeserializeOwned>(
     Unread(root): &Unread,
     row: Option<&Row>,
     patience: usize,
+    is_lenient: bool,
     problems: &mut Vec<Problem>,
     losses: &mut BTreeSet<Span>,
 ) -> Option<T> {
@@ -45,6 +51,13 @@ pub(crate) fn decode<T: DeserializeOwned>(
             Err(error) => error,
         };
         let (culprit, span) = error.culprit.unwrap_or((root.id, root.span));
+        if is_lenient && error.is_unknown_field && !repairs.contains_key(&culprit) {
+            let cause = format!("{} has no effect", error.cause.unwrap_or_default());
+            let problem = Problem::error(span, cause, error.help);
+            problems.push(Problem { severity: Severity::Warning, ..problem });
+            repairs.insert(culprit, Repair::LeaveOut);
+            continue;
+        }
         if let Some(cause) = error.cause {
             problems.push(Problem::error(span, cause, error.help));
             reported += 1;

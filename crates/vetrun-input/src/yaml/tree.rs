@@ -74,6 +74,7 @@ struct Open {
 
 struct Builder<'a> {
     text: &'a str,
+    merges: bool,
     problems: &'a mut Vec<Problem>,
     anchors: HashMap<usize, Rc<Node>>,
     open: Vec<Open>,
@@ -86,11 +87,13 @@ struct Builder<'a> {
 pub(super) fn parse(
     file: usize,
     text: &str,
+    merges: bool,
     problems: &mut Vec<Problem>,
 ) -> Result<Rc<Node>, Problem> {
     let offset = |marker: &Marker| marker.byte_offset().unwrap_or(0);
     let mut builder = Builder {
         text,
+        merges,
         problems,
         anchors: HashMap::new(),
         open: Vec::new(),
@@ -211,8 +214,8 @@ impl Builder<'_> {
         let mut seen = HashSet::new();
         for [key, value] in children.as_chunks().0 {
             match (key.text(), &value.content) {
-                (Some("<<"), Content::List(sources)) => merged.extend(sources),
-                (Some("<<"), _) => merged.push(value),
+                (Some("<<"), Content::List(sources)) if self.merges => merged.extend(sources),
+                (Some("<<"), _) if self.merges => merged.push(value),
                 (Some(name), _) if !seen.insert(name) => self.problems.push(Problem::error(
                     key.span,
                     format!("`{name}` is given twice"),

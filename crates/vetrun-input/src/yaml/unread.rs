@@ -39,6 +39,14 @@ impl Unread {
         Some(Located { value: text.to_owned(), span: self.span() })
     }
 
+    pub fn is_list(&self) -> bool {
+        matches!(self.0.content, Content::List(_))
+    }
+
+    pub fn is_mapping(&self) -> bool {
+        matches!(self.0.content, Content::Mapping(_))
+    }
+
     /// A list's items. Any other value is the one item of its list.
     pub fn items(&self) -> Vec<Self> {
         match &self.0.content {

@@ -54,7 +54,7 @@ impl SuiteArgs {
             agent: *agent,
             model: model.clone(),
             without_skills: *without_skills,
-            replay: None,
+            ..Request::default()
         }
     }
 }

@@ -20,6 +20,18 @@ pub(super) use skill_creator::FILE as SKILL_CREATOR_FILE;
 pub(super) struct Draft {
     pub(super) file: Located<SuiteFile>,
     pub(super) cases: Located<Vec<Located<CaseFile>>>,
+    pub(super) original: Original,
+}
+
+/// What a suite in another tool's format says beyond our terms, for that tool's documents.
+pub enum Original {
+    None,
+}
+
+impl Draft {
+    fn new(file: Located<SuiteFile>, cases: Located<Vec<Located<CaseFile>>>) -> Self {
+        Self { file, cases, original: Original::None }
+    }
 }
 
 impl Loader<'_> {

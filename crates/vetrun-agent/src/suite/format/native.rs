@@ -106,7 +106,7 @@ impl Loader<'_> {
             );
         }
         let span = listed.map_or(file.span, |listed| listed.span());
-        Some(Draft { file, cases: Located { value: cases, span } })
+        Some(Draft::new(file, Located { value: cases, span }))
     }
 
     fn refuses_container(&mut self, settings: &Unread) -> bool {

@@ -58,7 +58,7 @@ impl Loader<'_> {
             skills: Some(vec![written]),
             ..SuiteFile::default()
         };
-        Some(Draft { file: Located { value: file, span }, cases: Located { value: cases, span } })
+        Some(Draft::new(Located { value: file, span }, Located { value: cases, span }))
     }
 
     /// `folder` is the skill's, from the file's.
