@@ -4,8 +4,11 @@
 //! while it collects every problem on the way.
 
 mod dataset;
+mod decimal;
 mod digest;
+mod exact;
 mod file_glob;
+pub mod json;
 mod located;
 mod one_or_more;
 mod pattern;
@@ -21,11 +24,13 @@ mod validator;
 mod yaml;
 
 pub use dataset::Row;
+pub use decimal::Decimal;
 pub use digest::Digest;
+pub use exact::{Exact, Inexact};
 pub use located::{Located, Span};
 pub use one_or_more::OneOrMore;
 pub use pattern::{Glob, Regex, glob_text};
-pub use problem::{Problems, invalid};
+pub use problem::{Brief, Problems, invalid};
 pub use reader::Reader;
 pub use scalars::{Count, Dollars, Fraction, TimeLimit};
 pub use shell_text::ShellText;

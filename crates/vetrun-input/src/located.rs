@@ -28,6 +28,11 @@ impl Span {
         Self { file, start, end, row: None }
     }
 
+    /// These bytes of it.
+    pub fn part(self, bytes: std::ops::Range<usize>) -> Self {
+        Self { start: self.start + bytes.start, end: self.start + bytes.end, ..self }
+    }
+
     /// As numbers, which can travel through `serde`.
     pub(crate) fn packed(self) -> [usize; 4] {
         [self.file, self.start, self.end, self.row.map_or(0, |row| row + 1)]

@@ -97,6 +97,12 @@ impl Regex {
     }
 }
 
+impl From<regex::Regex> for Regex {
+    fn from(regex: regex::Regex) -> Self {
+        Self(regex)
+    }
+}
+
 impl Serialize for Regex {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.as_str())

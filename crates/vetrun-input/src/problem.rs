@@ -1,7 +1,7 @@
 //! Problems in the user's files, and how they are shown.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 
@@ -19,6 +19,12 @@ pub fn invalid<E: serde::de::Error>(cause: impl fmt::Display, help: impl fmt::Di
 pub(crate) struct Source {
     pub(crate) path: PathBuf,
     pub(crate) text: String,
+}
+
+impl Source {
+    pub(crate) fn line_at(&self, offset: usize) -> usize {
+        self.text.get(..offset).unwrap_or_default().matches('\n').count() + 1
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +70,18 @@ pub struct Problems {
 impl Problems {
     pub fn is_empty(&self) -> bool {
         self.listed.is_empty()
+    }
+
+    /// The errors alone, for documents that have no room for an excerpt.
+    pub fn errors(&self) -> impl Iterator<Item = Brief<'_>> {
+        let errors = self.listed.iter().filter(|problem| problem.severity == Severity::Error);
+        errors.map(|Problem { span, cause, help, .. }| {
+            let place = span.and_then(|span| {
+                let source = self.sources.get(span.file)?;
+                Some((source.path.as_path(), source.line_at(span.start)))
+            });
+            Brief { place, cause, help }
+        })
     }
 
     fn snippet(&self, span: Span) -> Option<Snippet<'_, Annotation<'_>>> {
@@ -112,3 +130,21 @@ impl fmt::Display for Problems {
 }
 
 impl std::error::Error for Problems {}
+
+/// A problem that is written on one line.
+pub struct Brief<'a> {
+    /// Its file and line.
+    pub place: Option<(&'a Path, usize)>,
+    cause: &'a str,
+    help: &'a str,
+}
+
+impl fmt::Display for Brief<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some((path, line)) = self.place {
+            write!(formatter, "{}:{line}: ", path.display())?;
+        }
+        let separator = if self.help.is_empty() { "" } else { "; " };
+        write!(formatter, "{}{separator}{}", self.cause, self.help)
+    }
+}

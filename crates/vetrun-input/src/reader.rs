@@ -95,6 +95,13 @@ impl Reader {
         filled.map_err(report).ok()
     }
 
+    /// Takes in a file that the caller reads by itself, so that problems can point into it.
+    pub fn quote(&mut self, path: &Path, text: String) -> Span {
+        let whole = Span::new(self.next_file(), 0, text.len());
+        self.add_file(path, text, Vec::new());
+        whole
+    }
+
     /// The number that the next file to be added will have.
     pub(crate) fn next_file(&self) -> usize {
         self.problems.sources.len()
@@ -152,8 +159,7 @@ impl Reader {
     pub fn place(&self, span: Span) -> String {
         let span = span.row.and_then(|row| self.problems.rows.get(row).copied()).unwrap_or(span);
         let Some(source) = self.problems.sources.get(span.file) else { return String::new() };
-        let before = source.text.get(..span.start).unwrap_or_default();
-        format!("{}:{}", source.path.display(), before.matches('\n').count() + 1)
+        format!("{}:{}", source.path.display(), source.line_at(span.start))
     }
 
     pub fn error(
@@ -196,6 +202,11 @@ impl Reader {
     /// Whether further errors would go unlisted.
     pub fn is_full(&self) -> bool {
         self.problems.cut_short
+    }
+
+    /// All that was reported, whether it is an error or not.
+    pub fn into_problems(self) -> Problems {
+        self.finish(Some(())).map_or_else(|problems| problems, |((), warnings)| warnings)
     }
 
     /// The value with the warnings about it, or every problem if one of them is an error.

@@ -23,6 +23,12 @@ impl Count {
     }
 }
 
+impl From<NonZeroU32> for Count {
+    fn from(count: NonZeroU32) -> Self {
+        Self(count)
+    }
+}
+
 impl<'de> Deserialize<'de> for Count {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let count = NonZeroU32::new(u32::deserialize(deserializer)?);

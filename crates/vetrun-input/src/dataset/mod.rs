@@ -56,6 +56,16 @@ impl Row {
         by_name.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
     }
 
+    /// The text in the column of exactly this name.
+    pub fn get(&self, column: &str) -> Option<&str> {
+        self.cells.get(column).map(|cell| cell.text.as_str())
+    }
+
+    /// The place of something that is written once, as this row fills it in.
+    pub fn span_in(&self, written: Span) -> Span {
+        Span { row: Some(self.place), ..written }
+    }
+
     pub(crate) fn cell(&self, column: &str) -> Option<&Cell> {
         let in_any_case = || self.cells.iter().find(|(name, _)| is_same_name(name, column));
         self.cells.get(column).or_else(|| Some(in_any_case()?.1))

@@ -1,0 +1,197 @@
+//! JSON for protocols, where two readers must never see two different messages in the same bytes.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::value::RawValue;
+
+use crate::Decimal;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub bytes: usize,
+    /// How many arrays and objects may be open at once, up to 127.
+    pub depth: usize,
+}
+
+/// Reads exactly one document. Anywhere in it, read into `T` or not, it refuses a repeated key,
+/// bytes that are not UTF-8 and half a surrogate pair.
+pub fn strict<'a, T: Deserialize<'a>>(bytes: &'a [u8], limits: Limits) -> serde_json::Result<T> {
+    if bytes.len() > limits.bytes {
+        return Err(Error::custom(format_args!("it is over the limit of {} bytes", limits.bytes)));
+    }
+    let mut deserializer = serde_json::Deserializer::from_slice(bytes);
+    Inspection { open: 0, limits }.deserialize(&mut deserializer)?;
+    deserializer.end()?;
+    serde_json::from_slice(bytes)
+}
+
+/// Walks one value, and keeps nothing of it.
+#[derive(Clone, Copy)]
+struct Inspection {
+    open: usize,
+    limits: Limits,
+}
+
+impl Inspection {
+    fn inside<E: Error>(self) -> Result<Self, E> {
+        if self.open == self.limits.depth {
+            return Err(E::custom(format_args!("it is nested more than {} deep", self.open)));
+        }
+        Ok(Self { open: self.open + 1, ..self })
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Inspection {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+#[derive(Deserialize)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl<'de> Visitor<'de> for Inspection {
+    type Value = ();
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a JSON value")
+    }
+
+    fn visit_unit<E>(self) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_bool<E>(self, _: bool) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_i64<E>(self, _: i64) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_u64<E>(self, _: u64) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_f64<E>(self, _: f64) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_str<E>(self, _: &str) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        let inside = self.inside()?;
+        while items.next_element_seed(inside)?.is_some() {}
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
+        let (inside, mut seen) = (self.inside()?, HashSet::new());
+        while let Some(Key(key)) = entries.next_key()? {
+            if let Some(key) = seen.replace(key) {
+                return Err(Error::custom(format_args!("duplicate key {key:?}")));
+            }
+            entries.next_value_seed(inside)?;
+        }
+        Ok(())
+    }
+}
+
+/// A struct that must be written as an object. `serde` alone takes an array of its fields too.
+#[derive(Debug)]
+pub struct Object<T>(pub T);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Object<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(ObjectVisitor(PhantomData)).map(Self)
+    }
+}
+
+struct ObjectVisitor<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for ObjectVisitor<T> {
+    type Value = T;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<T, A::Error> {
+        T::deserialize(MapAccessDeserializer::new(entries))
+    }
+}
+
+/// An integer as JSON Schema has it: `6e4` and `2.0` are integers, and nothing is rounded to one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Whole<const LEAST: u64, const MOST: u64>(u64);
+
+impl<const LEAST: u64, const MOST: u64> Whole<LEAST, MOST> {
+    pub fn get(self) -> u64 {
+        self.0
+    }
+}
+
+impl<'de, const LEAST: u64, const MOST: u64> Deserialize<'de> for Whole<LEAST, MOST> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let written = Box::<RawValue>::deserialize(deserializer)?;
+        let whole = Decimal::parse(written.get()).and_then(|number| number.whole());
+        whole.filter(|whole| (LEAST..=MOST).contains(whole)).map(Self).ok_or_else(|| {
+            let written = written.get();
+            Error::custom(format_args!("{written:.40} is not an integer from {LEAST} to {MOST}"))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::de::IgnoredAny;
+
+    use super::*;
+
+    const LIMITS: Limits = Limits { bytes: 40, depth: 2 };
+
+    #[test]
+    fn what_readers_could_disagree_on_is_refused() {
+        for (bytes, cause) in [
+            (&br#"[{"a": 1, "\u0061": 1}]"#[..], "duplicate key \"a\" at line 1"),
+            (br#"["\ud800"]"#, "hex escape"),
+            (br#"{"\udc00": 1}"#, "surrogate"),
+            (b"[\"\xff\"]", "invalid unicode"),
+            (b"{} {}", "trailing characters"),
+            (b"\xef\xbb\xbf{}", "expected value"),
+            (b"", "EOF"),
+            (b"[[[]]]", "nested more than 2 deep"),
+            (&[b' '; 41], "over the limit of 40 bytes"),
+        ] {
+            let error = strict::<IgnoredAny>(bytes, LIMITS).unwrap_err().to_string();
+            assert!(error.contains(cause), "{error}");
+        }
+        strict::<IgnoredAny>(br#" [{"a": "\ud83d\ude00"}, {"a": -1.5}] "#, LIMITS).unwrap();
+    }
+
+    #[test]
+    fn an_object_holds_an_exact_integer() {
+        #[derive(Deserialize)]
+        struct Message {
+            n: Whole<1, 60_000>,
+        }
+        let read =
+            |text: &str| strict(text.as_bytes(), LIMITS).ok().map(|Object(Message { n })| n.get());
+        assert_eq!(read(r#"{"n": 6e4}"#), Some(60_000));
+        assert_eq!(read(r#"{"n": 2.0}"#), Some(2));
+        for value in ["0", "60001", "1.0000000000000000001", "\"2\"", "null"] {
+            assert_eq!(read(&format!(r#"{{"n": {value}}}"#)), None, "{value}");
+        }
+        assert_eq!(read("[2]"), None);
+    }
+}
