@@ -18,6 +18,9 @@ use crate::exit::{Exit, Failure};
 pub(crate) struct CheckArgs {
     #[command(flatten)]
     suite: SuiteArgs,
+    /// Exit 1 if a skill breaks its specification, has a broken link or is over its token budget
+    #[arg(long)]
+    strict: bool,
     /// Also find, for free, the cases that pass with no work done, and scripts and solutions that fail
     #[arg(long)]
     rehearse: bool,
@@ -29,6 +32,8 @@ pub(crate) struct CheckArgs {
 pub(super) fn check(args: &CheckArgs, store: &Store) -> Result<Exit, Failure> {
     let path = Suite::file_at(args.suite.suite.as_deref());
     let suite = super::load(&path, args.suite.request(), store, Purpose::Check)?;
+    let flaws = suite.lint();
+    console::problems(&flaws);
     let (cases, arms, trials) = suite.size();
     let size = format!(
         "{} on {}, {}",
@@ -37,6 +42,10 @@ pub(super) fn check(args: &CheckArgs, store: &Store) -> Result<Exit, Failure> {
         counted(trials, "trial")
     );
     console::text(|out| Ok(writeln!(out, "{} is valid: {size}", inert(&path.to_string_lossy()))?))?;
+    if args.strict && !flaws.is_empty() {
+        console::error("a skill has flaws", "mend what the warnings name, or drop --strict");
+        return Ok(Exit::Fail);
+    }
     if !args.rehearse {
         return Ok(Exit::Success);
     }
