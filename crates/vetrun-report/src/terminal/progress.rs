@@ -47,7 +47,7 @@ impl<'a> Progress<'a> {
                     if outcome == Outcome::Failed { Answer::Fail } else { Answer::Unknown };
                 let check = checks
                     .into_iter()
-                    .find(|check| check.answer == deciding)
+                    .find(|check| check.answer == deciding && check.is_trouble())
                     .map(|check| check.check);
                 let parts = [
                     Some(self.plan.name(trial)),

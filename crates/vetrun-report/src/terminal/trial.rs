@@ -141,6 +141,7 @@ fn write_changes(out: &mut dyn Write, changes: &Changes) -> io::Result<()> {
 
 fn write_attempt(out: &mut dyn Write, attempt: &StoredAttempt) -> io::Result<()> {
     let started = attempt.started.strftime("%F %T UTC");
+    let reused = if attempt.origin.is_some() { ", in an earlier run" } else { "" };
     let Some(record) = &attempt.record else { return writeln!(out, "  {started}  has no end") };
     let ending = match record.ending {
         Ending::Finished => "finished",
@@ -150,7 +151,11 @@ fn write_attempt(out: &mut dyn Write, attempt: &StoredAttempt) -> io::Result<()>
     };
     let cost =
         record.measurements.cost_usd.map(|cost| format!(", {}", dollars(cost))).unwrap_or_default();
-    writeln!(out, "  {started}  {ending} after {}{cost}", seconds(record.measurements.seconds))?;
+    writeln!(
+        out,
+        "  {started}  {ending} after {}{cost}{reused}",
+        seconds(record.measurements.seconds)
+    )?;
     match &record.ending {
         Ending::Errored(fault) => write_fault(out, fault),
         _ => Ok(()),
