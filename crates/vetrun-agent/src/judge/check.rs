@@ -1,6 +1,7 @@
 //! The `judge` check of our own suites.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -8,6 +9,8 @@ use vetrun_engine::{Answer, Error};
 use vetrun_input::ShorthandFor;
 use vetrun_process::Changes;
 
+use super::checklist::{Checklist, Item};
+use super::hearing::hold_on_each;
 use super::material::{self, Exhibit};
 use super::{Decision, Question};
 use crate::check::{Finding, Text, WorkspacePath};
@@ -31,13 +34,17 @@ pub(crate) struct JudgeCheck {
     /// Whether it is also shown each file that the agent made, changed or removed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     changed_files: bool,
+    /// Where it is one of several claims that are asked at once: all of them, and its index.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    among: Option<(Arc<[String]>, usize)>,
 }
 
 impl ShorthandFor for JudgeCheck {
     type Short = Text;
 
     fn expand(claim: Text) -> Self {
-        Self { claim, files: Vec::new(), changed_files: false }
+        Self { claim, files: Vec::new(), changed_files: false, among: None }
     }
 }
 
@@ -45,6 +52,16 @@ impl JudgeCheck {
     /// For a format that cannot name files, and whose claims are often about them.
     pub(crate) fn from_claim(claim: String) -> Self {
         Self { changed_files: true, ..Self::expand(Text(claim)) }
+    }
+
+    /// A check for each claim. The first to be put pays for one reply, in which the rest find theirs.
+    pub(crate) fn of_checklist(claims: &[String]) -> Vec<Self> {
+        let all = Arc::<[String]>::from(claims);
+        let check = |(index, claim): (usize, &String)| Self {
+            among: Some((Arc::clone(&all), index)),
+            ..Self::expand(Text(claim.clone()))
+        };
+        claims.iter().enumerate().map(check).collect()
     }
 
     pub(crate) fn put_to(&self, scene: &Scene<'_>) -> Result<Finding, Error> {
@@ -55,8 +72,12 @@ impl JudgeCheck {
         let (files, unseen) =
             self.files(scene, &Relocation::between(&scene.trajectory, trajectory))?;
         let prompts = [&scene.context.prompt].into_iter().chain(&scene.context.follow_ups);
+        let instruction = scene.suite.judge().and_then(|judge| judge.instruction.as_deref());
+        let checklist = self.among.as_ref().map(|(claims, _)| Checklist { claims, instruction });
+        let listed = checklist.map(Checklist::numbered);
         let question = Question {
-            claim,
+            claim: listed.as_deref().unwrap_or(claim),
+            checklist,
             exhibits: [material::transcript(prompts, trajectory), files].concat(),
             blind_spot: trajectory.blind_spots.first().map(String::as_str),
             unseen,
@@ -65,15 +86,21 @@ impl JudgeCheck {
                 .filter(|take| !take.trajectory.scripted)
                 .map(|it| &*it.receipts),
         };
-        Ok(match question.decide(scene)? {
-            Decision::NotRehearsed => Finding::not_rehearsed(claim),
-            Decision::Undecided(reason) => Finding::new(Answer::Unknown, claim, reason),
-            Decision::Ruled(ruling) => {
+        let decision = match &self.among {
+            Some((_, index)) => question.decide_by(scene, hold_on_each)?.map(|mut findings| {
+                let Item { answer, evidence } = findings.items.swap_remove(*index);
+                (answer, evidence)
+            }),
+            None => question.decide(scene)?.map(|ruling| {
                 let cited = ruling.citations.iter().take(CITATIONS_SHOWN);
                 let cited = cited.map(|it| format!(" [{}: \"{}\"]", it.label, start_of(&it.text)));
-                let seen = ruling.reasoning + &cited.collect::<String>();
-                Finding::new(ruling.answer, claim, seen)
-            }
+                (ruling.answer, ruling.reasoning + &cited.collect::<String>())
+            }),
+        };
+        Ok(match decision {
+            Decision::NotRehearsed => Finding::not_rehearsed(claim),
+            Decision::Undecided(reason) => Finding::new(Answer::Unknown, claim, reason),
+            Decision::Ruled((answer, seen)) => Finding::new(answer, claim, seen),
         })
     }
 

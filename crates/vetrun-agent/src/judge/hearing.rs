@@ -5,6 +5,7 @@
 
 use vetrun_engine::{Answer, Error};
 
+use super::checklist::{self, Checklist, Findings};
 use super::material::{self, Exhibit, Source, size};
 use super::prompt::{self, Task};
 use super::reply::{self, Ruling};
@@ -17,6 +18,8 @@ const SMALLEST_ROOM: usize = 4000;
 
 pub(crate) struct Question<'a> {
     pub(crate) claim: &'a str,
+    /// Set if `claim` is the list of these, each of which needs an answer.
+    pub(crate) checklist: Option<Checklist<'a>>,
     pub(crate) exhibits: Vec<Exhibit>,
     /// Why there may have been calls that the exhibits lack.
     pub(crate) blind_spot: Option<&'a str>,
@@ -31,8 +34,24 @@ pub(super) enum Halt {
     /// The model holds less than it was thought to.
     TooLong,
     Undecided(String),
+    /// No reply came, for this reason, and asking again may bring one.
+    Unanswered(String),
     /// vetrun itself cannot go on.
     Broken(Error),
+}
+
+impl Halt {
+    /// Why the claim is left open, for a check's result.
+    pub(super) fn reason(self) -> Result<String, Error> {
+        match self {
+            Self::TooLong => Ok("the judge finds even a short part too long".to_owned()),
+            Self::Undecided(reason) => Ok(reason),
+            Self::Unanswered(said) => {
+                Ok(format!("the judge did not answer, and `vetrun grade` asks again: {said}"))
+            }
+            Self::Broken(error) => Err(error),
+        }
+    }
 }
 
 impl<E: Into<Error>> From<E> for Halt {
@@ -46,17 +65,7 @@ pub(super) fn hold(
     context_tokens: u32,
     voice: &dyn Voice,
 ) -> Result<Ruling, Halt> {
-    if let Some(unseen) = &question.unseen {
-        return Err(Halt::Undecided(format!("the judge cannot be shown {unseen}")));
-    }
-    let hearing = Hearing { question, voice };
-    let mut room = (context_tokens as usize * BYTES_PER_TOKEN).min(size(&question.exhibits));
-    let ruling = loop {
-        match hearing.rule(room) {
-            Err(Halt::TooLong) if room / 2 >= SMALLEST_ROOM => room /= 2,
-            settled => break settled?,
-        }
-    };
+    let ruling = Hearing { question, voice }.conclude(context_tokens, &reply::ruling)?;
     match question.blind_spot {
         Some(reason) if ruling.needs_every_call && ruling.answer != Answer::Unknown => {
             Err(Halt::Undecided(format!(
@@ -67,18 +76,45 @@ pub(super) fn hold(
     }
 }
 
+/// As [`hold`], for a question with a checklist.
+pub(super) fn hold_on_each(
+    question: &Question<'_>,
+    context_tokens: u32,
+    voice: &dyn Voice,
+) -> Result<Findings, Halt> {
+    let read = |reply: &str, shown: &[Exhibit]| checklist::findings(reply, shown, question);
+    Hearing { question, voice }.conclude(context_tokens, &read)
+}
+
+/// Understands a reply to what was shown, or says why it is void.
+type Read<'a, T> = &'a dyn Fn(&str, &[Exhibit]) -> Result<T, String>;
+
 struct Hearing<'a> {
     question: &'a Question<'a>,
     voice: &'a dyn Voice,
 }
 
 impl Hearing<'_> {
-    fn rule(&self, room: usize) -> Result<Ruling, Halt> {
+    fn conclude<T>(&self, context_tokens: u32, read: Read<'_, T>) -> Result<T, Halt> {
+        let Question { unseen, exhibits, .. } = self.question;
+        if let Some(unseen) = unseen {
+            return Err(Halt::Undecided(format!("the judge cannot be shown {unseen}")));
+        }
+        let mut room = (context_tokens as usize * BYTES_PER_TOKEN).min(size(exhibits));
+        loop {
+            match self.rule(room, read) {
+                Err(Halt::TooLong) if room / 2 >= SMALLEST_ROOM => room /= 2,
+                settled => return settled,
+            }
+        }
+    }
+
+    fn rule<T>(&self, room: usize, read: Read<'_, T>) -> Result<T, Halt> {
         let (mut exhibits, mut task) = (self.question.exhibits.clone(), Task::Rule);
         while size(&exhibits) > room {
             (exhibits, task) = (self.condense(exhibits, room)?, Task::RuleOnNotes);
         }
-        self.ask(task, &exhibits, reply::ruling)
+        self.ask(task, &exhibits, read)
     }
 
     fn condense(&self, exhibits: Vec<Exhibit>, room: usize) -> Result<Vec<Exhibit>, Halt> {
@@ -87,7 +123,7 @@ impl Hearing<'_> {
         let parts = material::in_parts(&rest, room - size(&kept));
         let mut notes = Vec::new();
         for (part, number) in parts.iter().zip(1..) {
-            let read = self.ask(Task::Read, &[&kept[..], part].concat(), reply::notes)?;
+            let read = self.ask(Task::Read, &[&kept[..], part].concat(), &reply::notes)?;
             if !read.is_complete {
                 return Err(too_much());
             }
@@ -103,12 +139,7 @@ impl Hearing<'_> {
     }
 
     /// A reply that is void is asked for once more, with the reason.
-    fn ask<T>(
-        &self,
-        task: Task,
-        shown: &[Exhibit],
-        read: fn(&str, &[Exhibit]) -> Result<T, String>,
-    ) -> Result<T, Halt> {
+    fn ask<T>(&self, task: Task, shown: &[Exhibit], read: Read<'_, T>) -> Result<T, Halt> {
         let mut complaint = None;
         loop {
             let prompt = prompt::compose(self.question, task, shown, complaint.as_deref());

@@ -1,10 +1,11 @@
-//! A model's opinion of an attempt.
+//! A model's opinion of an attempt, or through an [`Examiner`] of a transcript from elsewhere.
 //!
-//! A [`Question`] is a claim and what bears on it, in no suite's format. A [`hearing`] puts it to a
-//! [`voice`] in as many parts as it takes, and believes only what the reply can show.
+//! A `Question` is a claim and what bears on it, in no suite's format. A `hearing` puts it to a
+//! `voice` in as many parts as it takes, and believes only what the reply can show.
 
 mod bench;
 mod check;
+mod checklist;
 mod file;
 mod hearing;
 mod material;
@@ -22,16 +23,18 @@ use vetrun_process::Supervisor;
 
 use crate::adapter::Provider;
 use crate::grader::Scene;
-use crate::suite::Arm;
+use crate::suite::{Arm, Hidden};
 use crate::text::start_of;
 use crate::{Suite, Unready};
 use bench::Bench;
 pub(crate) use check::JudgeCheck;
+pub use checklist::{Feedback, Findings, Item};
 pub(crate) use file::JudgeFile;
 use hearing::{Halt, Question};
 pub(crate) use prompt::ROLE;
 use reply::Ruling;
 pub(crate) use scripted::ScriptedRuling;
+use voice::Voice;
 
 /// Who answers a suite's `judge` checks.
 pub(crate) struct Judge {
@@ -40,6 +43,8 @@ pub(crate) struct Judge {
     /// The same agent on the scripted model.
     pub(crate) understudy: Arm,
     pub(crate) context_tokens: u32,
+    /// The suite's own words to it, put before each checklist.
+    pub(crate) instruction: Option<String>,
     /// Whether the suite has a `judge` key.
     pub(crate) is_named: bool,
     /// Whether an arm that is selected has a real model, whose work a real judge reads.
@@ -60,7 +65,8 @@ pub(crate) struct Judges {
 impl Judges {
     pub(crate) fn of(suite: &Suite) -> Self {
         let identity = suite.judge().map_or(Value::Null, |judge| {
-            json!([prompt::VERSION, judge.real.as_ref().map(name_of), judge.context_tokens])
+            let name = judge.real.as_ref().map(name_of);
+            json!([prompt::VERSION, name, judge.context_tokens, judge.instruction])
         });
         Self { identity, ..Self::default() }
     }
@@ -74,7 +80,7 @@ impl Judges {
     pub(crate) fn audition(&self, suite: &Suite, supervisor: &Supervisor) -> Result<(), Unready> {
         let judge = suite.judge().filter(|judge| judge.will_be_paid);
         let Some(arm) = judge.and_then(|judge| judge.real.as_ref()) else { return Ok(()) };
-        let bench = self.bench(arm, suite, supervisor);
+        let bench = self.bench(arm, &suite.hidden, supervisor);
         let bench = bench.map_err(|unready| Unready::new(&unready.cause, &unready.next_step))?;
         let secrets = suite.secrets()?;
         let mut unbilled = self.unbilled.lock().unwrap_or_else(PoisonError::into_inner);
@@ -97,35 +103,54 @@ impl Judges {
         })
     }
 
-    fn bench(&self, arm: &Arm, suite: &Suite, supervisor: &Supervisor) -> Result<&Bench, &Unready> {
+    fn bench(
+        &self,
+        arm: &Arm,
+        hidden: &Hidden,
+        supervisor: &Supervisor,
+    ) -> Result<&Bench, &Unready> {
         let bench = if arm.is_scripted() { &self.understudy } else { &self.real };
-        bench.get_or_init(|| Bench::prepare(arm, &suite.hidden, supervisor)).as_ref()
+        bench.get_or_init(|| Bench::prepare(arm, hidden, supervisor)).as_ref()
     }
 }
 
 /// What came of a question.
-pub(crate) enum Decision {
-    Ruled(Ruling),
+pub(crate) enum Decision<T = Ruling> {
+    Ruled(T),
     /// No reply can be relied on, for this reason.
     Undecided(String),
     /// The run is scripted, and the script has no reply.
     NotRehearsed,
 }
 
+impl<T> Decision<T> {
+    fn map<U>(self, change: impl FnOnce(T) -> U) -> Decision<U> {
+        match self {
+            Self::Ruled(ruling) => Decision::Ruled(change(ruling)),
+            Self::Undecided(reason) => Decision::Undecided(reason),
+            Self::NotRehearsed => Decision::NotRehearsed,
+        }
+    }
+}
+
 impl Question<'_> {
     /// Puts it to whoever judges this attempt.
     pub(crate) fn decide(&self, scene: &Scene<'_>) -> Result<Decision, Error> {
+        self.decide_by(scene, hearing::hold)
+    }
+
+    fn decide_by<T>(
+        &self,
+        scene: &Scene<'_>,
+        hold: fn(&Question<'_>, u32, &dyn Voice) -> Result<T, Halt>,
+    ) -> Result<Decision<T>, Error> {
         let Some(judge) = scene.suite.judge() else { return Ok(Decision::NotRehearsed) };
         let Some(voice) = voice::for_attempt(judge, self, scene) else {
             return Ok(Decision::NotRehearsed);
         };
-        match hearing::hold(self, judge.context_tokens, voice.as_ref()) {
+        match hold(self, judge.context_tokens, voice.as_ref()) {
             Ok(ruling) => Ok(Decision::Ruled(ruling)),
-            Err(Halt::Undecided(reason)) => Ok(Decision::Undecided(reason)),
-            Err(Halt::TooLong) => {
-                Ok(Decision::Undecided("the judge finds even a short part too long".to_owned()))
-            }
-            Err(Halt::Broken(error)) => Err(error),
+            Err(halt) => halt.reason().map(Decision::Undecided),
         }
     }
 }

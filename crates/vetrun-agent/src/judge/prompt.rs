@@ -23,6 +23,17 @@ Reply with one JSON object and nothing else:
 - evidence: short passages that decide the matter, each copied exactly from inside one exhibit, with nothing left out or added. They are looked up, and one that is not there voids your reply. A pass needs one that is not from a prompt. For a claim that something did not happen, copy what happened instead.
 - verdict: "pass" if the record shows that all of the claim is true, "fail" if it shows that some of it is false or was not done, "unknown" if what would decide it is not shown."#;
 
+const CHECKLIST: &str = r#"The claim is a numbered list of expectations. Decide of each whether it is true of the record.
+
+Reply with one JSON object and nothing else, with one entry for each expectation, in their order:
+{"expectations": [{"text": "…", "evidence": "…", "passages": ["…"], "passed": true}], "eval_feedback": {"suggestions": [{"assertion": "…", "reason": "…"}], "overall": "…"}}
+
+- text: the expectation.
+- evidence: a sentence or two on what decides it. What the agent says it did is not proof that it did.
+- passages: short passages that decide it, each copied exactly from inside one exhibit, with nothing left out or added. They are looked up, and one that is not there voids that entry. A pass needs one that is not from a prompt. For an expectation that something did not happen, copy what happened instead.
+- passed: true only if the record shows that all of the expectation is true, and otherwise false.
+- eval_feedback: leave it out, unless an expectation is so weak that bad work would meet it too."#;
+
 const ON_NOTES: &str = "The record was too long to show at once. All of it has been read in parts, \
     and each part stands here as a note on it, with the passages that were copied from it. \
     A note is not evidence; those passages are.";
@@ -55,7 +66,12 @@ pub(super) fn compose(
     complaint: Option<&str>,
 ) -> String {
     let instructions = [
-        Some(if task == Task::Read { READING } else { RULING }),
+        question.checklist.and_then(|checklist| checklist.instruction),
+        Some(match (task, question.checklist) {
+            (Task::Read, _) => READING,
+            (_, Some(_)) => CHECKLIST,
+            (_, None) => RULING,
+        }),
         (task == Task::RuleOnNotes).then_some(ON_NOTES),
         (task != Task::Read && question.blind_spot.is_some()).then_some(ON_BLIND_SPOTS),
     ];

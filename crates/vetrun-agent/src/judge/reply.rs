@@ -79,7 +79,7 @@ fn parse<T: DeserializeOwned>(reply: &str) -> Result<T, String> {
     form.flatten().ok_or_else(|| "it is not one JSON object of the form asked for".to_owned())
 }
 
-fn look_up(passages: &[String], shown: &[Exhibit]) -> Result<Vec<Exhibit>, String> {
+pub(super) fn look_up(passages: &[String], shown: &[Exhibit]) -> Result<Vec<Exhibit>, String> {
     let mut exhibits = Vec::from_iter(shown.iter().map(|it| (it, letters(&it.text))));
     exhibits.sort_by_key(|(exhibit, _)| !exhibit.source.shows_work());
     let cite = |(passage, number): (&String, usize)| {

@@ -78,7 +78,7 @@ impl<'a> Scripted<'a> {
 impl Voice for Scripted<'_> {
     fn answer(&self, asking: &Asking<'_>) -> Result<Said, Halt> {
         let Scene { suite, supervisor, secrets, judges, .. } = self.scene;
-        let bench = judges.bench(self.arm, suite, supervisor);
+        let bench = judges.bench(self.arm, &suite.hidden, supervisor);
         let bench = bench.map_err(|unready| Halt::Undecided(unready.cause.clone()))?;
         let server = ScriptedServer::start()?;
         let stage = server.stage(Says(self.reply(asking)));

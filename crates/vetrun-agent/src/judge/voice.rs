@@ -4,17 +4,20 @@ use std::sync::PoisonError;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use vetrun_engine::{Receipts, Secrets};
 use vetrun_input::Digest;
+use vetrun_process::Supervisor;
 
 use super::bench::with_retries;
 use super::hearing::{Halt, Question};
 use super::material::Exhibit;
 use super::prompt::{Task, VERSION};
 use super::scripted::Scripted;
-use super::{Judge, name_of};
+use super::{Judge, Judges, name_of};
 use crate::adapter::Provider;
 use crate::grader::Scene;
-use crate::suite::Arm;
+use crate::prices::Prices;
+use crate::suite::{Arm, Hidden};
 use crate::text::start_of;
 
 pub(super) trait Voice {
@@ -62,7 +65,15 @@ pub(super) fn for_attempt<'a>(
         None if scene.trajectory.scripted => {
             Box::new(Scripted::find(judge, question.claim, scene)?)
         }
-        None => Box::new(Paid { arm: judge.real.as_ref(), scene }),
+        None => Box::new(Paid {
+            arm: judge.real.as_ref(),
+            judges: scene.judges,
+            hidden: &scene.suite.hidden,
+            prices: &scene.suite.prices,
+            supervisor: scene.supervisor,
+            secrets: scene.secrets,
+            receipts: scene.receipts,
+        }),
     })
 }
 
@@ -85,14 +96,19 @@ impl Voice for Recorded {
     }
 }
 
-struct Paid<'a> {
-    arm: Option<&'a Arm>,
-    scene: &'a Scene<'a>,
+pub(super) struct Paid<'a> {
+    pub(super) arm: Option<&'a Arm>,
+    pub(super) judges: &'a Judges,
+    pub(super) hidden: &'a Hidden,
+    pub(super) prices: &'a Prices,
+    pub(super) supervisor: &'a Supervisor,
+    pub(super) secrets: &'a Secrets,
+    pub(super) receipts: &'a dyn Receipts,
 }
 
 impl Voice for Paid<'_> {
     fn answer(&self, asking: &Asking<'_>) -> Result<Said, Halt> {
-        let Scene { suite, supervisor, secrets, judges, receipts, .. } = self.scene;
+        let Self { judges, hidden, prices, supervisor, secrets, receipts, .. } = self;
         let unnamed = || Halt::Undecided("there is no judge; name one under `judge`".to_owned());
         let arm = self.arm.ok_or_else(unnamed)?;
         let (judge, prompt) = (name_of(arm), Digest::of(asking.prompt.as_bytes()));
@@ -104,7 +120,7 @@ impl Voice for Paid<'_> {
             {
                 return Ok(Ok(said));
             }
-            let bench = judges.bench(arm, suite, supervisor);
+            let bench = judges.bench(arm, hidden, supervisor);
             let bench = bench.map_err(|unready| Halt::Undecided(unready.cause.clone()))?;
             let provider = Provider::Real(&bench.sign_in);
             let exchange = bench.ask(arm, provider, asking.prompt, supervisor, secrets)?;
@@ -117,16 +133,10 @@ impl Voice for Paid<'_> {
             let audition = std::mem::take(
                 &mut *judges.unbilled.lock().unwrap_or_else(PoisonError::into_inner),
             );
-            let mut paid =
-                exchange.receipt(question, answer, &suite.prices).into_iter().chain(audition);
+            let mut paid = exchange.receipt(question, answer, prices).into_iter().chain(audition);
             paid.try_for_each(|receipt| receipts.keep(receipt))?;
             Ok::<_, Halt>(exchange.said)
         })?;
-        heard.map_err(|error| {
-            let said = start_of(&error.message);
-            Halt::Undecided(format!(
-                "the judge did not answer, and `vetrun grade` asks again: {said}"
-            ))
-        })
+        heard.map_err(|error| Halt::Unanswered(start_of(&error.message)))
     }
 }

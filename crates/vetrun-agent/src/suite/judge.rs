@@ -161,7 +161,14 @@ impl Loader<'_> {
         });
         let tokens = settings.context_tokens.map_or(DEFAULT_CONTEXT_TOKENS, |it| it.get());
         let will_be_paid = real_arm.is_some();
-        Some(Judge { real, understudy, context_tokens: tokens, is_named, will_be_paid })
+        Some(Judge {
+            real,
+            understudy,
+            context_tokens: tokens,
+            instruction: None,
+            is_named,
+            will_be_paid,
+        })
     }
 
     /// Its own, over those of an arm that take it to a provider. Other secrets are not its business.
