@@ -20,6 +20,11 @@ const PACKAGES: &[&str] = &[
     "@modelcontextprotocol/sdk@1.32.3",
 ];
 
+const PYTHON: [&str; 2] = ["python=3.13.16", "pip"];
+/// For its validator of ATIF, which needs no dependency of Harbor's but pydantic.
+const HARBOR: &str = "harbor==0.26.0";
+const PYDANTIC: &str = "pydantic==2.14.4";
+
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// The folder of outside streams, suites and vectors
@@ -40,6 +45,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let contracts =
         existing(&options.contracts.clone().unwrap_or(corpus.with_file_name("contracts")))?;
     let programs = install(&root().join(".interop"))?;
+    let harbor = install_harbor(&root().join(".interop/harbor"))?;
     let tests = cargo::build(&["test", "--workspace", "--test", "interop", "--no-run"], "interop")?;
 
     // A network of their own with only loopback, no variable of ours, and a throwaway home: the
@@ -65,6 +71,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     offline.env("INTEROP_MODULES", root().join(".interop/packages/node_modules"));
     offline
         .env("INTEROP_PATH", programs)
+        .env("INTEROP_HARBOR", harbor)
         .env("INTEROP_CORPUS", corpus)
         .env("INTEROP_CONTRACTS", contracts);
     run_to_success(&mut offline)
@@ -73,23 +80,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
 /// Installs the pinned programs unless they are there, and gives a PATH that finds them.
 fn install(folder: &Path) -> Result<OsString> {
     let (node, packages) = (folder.join("node"), folder.join("packages"));
-    once(&node, &PROGRAMS.join(" "), || {
-        let mut create = Command::new("micromamba");
-        run_to_success(
-            create
-                .args([
-                    "create",
-                    "--yes",
-                    "--quiet",
-                    "--override-channels",
-                    "-c",
-                    "conda-forge",
-                    "-p",
-                ])
-                .arg(&node)
-                .args(PROGRAMS),
-        )
-    })?;
+    once(&node, &PROGRAMS.join(" "), || from_conda_forge(&node, &PROGRAMS))?;
     once(&packages, &PACKAGES.join(" "), || {
         let inherited = std::env::var_os("PATH").unwrap_or_default();
         let path = std::env::join_paths(
@@ -111,6 +102,27 @@ fn install(folder: &Path) -> Result<OsString> {
         node.join("bin"),
     ];
     Ok(std::env::join_paths(folders)?)
+}
+
+/// Gives a Python that has it.
+fn install_harbor(folder: &Path) -> Result<PathBuf> {
+    let python = folder.join("bin/python");
+    once(folder, &[&PYTHON[..], &[HARBOR, PYDANTIC]].concat().join(" "), || {
+        from_conda_forge(folder, &PYTHON)?;
+        for packages in [&[PYDANTIC][..], &["--no-deps", HARBOR]] {
+            let mut pip = Command::new(&python);
+            pip.args(["-m", "pip", "install", "--quiet", "--only-binary", ":all:"]);
+            run_to_success(pip.args(packages))?;
+        }
+        Ok(())
+    })?;
+    Ok(python)
+}
+
+fn from_conda_forge(folder: &Path, packages: &[&str]) -> Result<()> {
+    let mut create = Command::new("micromamba");
+    create.args(["create", "--yes", "--quiet", "--override-channels", "-c", "conda-forge", "-p"]);
+    run_to_success(create.arg(folder).args(packages))
 }
 
 /// Fills `folder`, unless it already holds what `pins` names.

@@ -115,6 +115,10 @@ impl Reader for Builtin {
 
 /// A Claude model goes to Anthropic's API and any other to OpenAI's, unless the user has set up
 /// only the other one: gateways serve all models through either.
+pub(crate) fn speaks_anthropic(model: &str, sign_in: &BTreeMap<String, String>) -> bool {
+    matches!(endpoint(model, Provider::Real(sign_in)).api, Api::Messages)
+}
+
 fn endpoint(model: &str, provider: Provider<'_>) -> Endpoint {
     let usual = if model.starts_with("claude") { Api::Messages } else { Api::Chat };
     let sign_in: &BTreeMap<String, String> = match provider {

@@ -22,6 +22,7 @@ use vetrun_model::{Reply, Request, ToolCall, items};
 
 use crate::script::Action;
 use crate::trajectory::{Call, Recorder};
+pub(crate) use builtin::speaks_anthropic;
 pub(crate) use host::Host;
 pub(crate) use launch::{Invocation, Launch, NO_KEY, Provider, ServerLink};
 pub(crate) use profile::{Abilities, Choice, Profile};

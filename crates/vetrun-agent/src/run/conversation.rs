@@ -26,6 +26,7 @@ impl Runner<'_> {
         let take = sitting.take.as_ref();
         recorder.trajectory.places = self.places(sitting);
         recorder.trajectory.scripted = arm.is_scripted();
+        recorder.trajectory.subject = ready.subject();
         let stage = self.server.as_ref().filter(|_| arm.is_scripted()).map(|server| {
             let scene = Rehearsal { workspace: &folders.workspace, home: &folders.home };
             let (adapter, first_request) = (arm.agent.adapter(), sitting.first_request.clone());

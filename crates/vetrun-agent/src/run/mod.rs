@@ -10,6 +10,7 @@ mod probes;
 mod record;
 mod servers;
 mod sign_in;
+mod subject;
 mod surroundings;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -60,41 +60,42 @@ impl Suite {
         if let Some(known) = self.secrets.get() {
             return Ok(known.clone());
         }
-        let found = self.gather_secrets()?;
+        let judge = self.judge().and_then(|judge| judge.real.as_ref());
+        let found = secrets_of(self.arms.iter().chain(judge))?;
         Ok(self.secrets.get_or_init(|| found).clone())
     }
+}
 
-    fn gather_secrets(&self) -> io::Result<Secrets> {
-        let mut values = Vec::new();
-        for arm in self.arms.iter().chain(self.judge().and_then(|judge| judge.real.as_ref())) {
-            let sign_in = variables(arm);
-            let keys = sign_in
-                .iter()
-                .chain(&arm.variables.plain)
-                .filter(|(name, value)| is_credential(name) && !is_placeholder(value));
-            values.extend(keys.chain(&arm.variables.secret).map(|(_, value)| value.clone()));
-            values.extend(
-                sign_in
-                    .values()
-                    .chain(arm.variables.plain.values())
-                    .filter_map(|value| password_in(value))
-                    .map(str::to_owned),
-            );
-            let files = sign_in
+pub(crate) fn secrets_of<'a>(arms: impl IntoIterator<Item = &'a Arm>) -> io::Result<Secrets> {
+    let mut values = Vec::new();
+    for arm in arms {
+        let sign_in = variables(arm);
+        let keys = sign_in
+            .iter()
+            .chain(&arm.variables.plain)
+            .filter(|(name, value)| is_credential(name) && !is_placeholder(value));
+        values.extend(keys.chain(&arm.variables.secret).map(|(_, value)| value.clone()));
+        values.extend(
+            sign_in
                 .values()
-                .chain(arm.variables.secret.values())
-                .filter(|value| value.starts_with('/'))
-                .map(Into::into)
-                .chain(arm.login.clone());
-            for text in files.filter_map(|file: std::path::PathBuf| fs::read_to_string(file).ok()) {
-                collect_tokens(
-                    &serde_json::from_str(&text).unwrap_or(Value::String(text)),
-                    &mut values,
-                );
-            }
+                .chain(arm.variables.plain.values())
+                .filter_map(|value| password_in(value))
+                .map(str::to_owned),
+        );
+        let files = sign_in
+            .values()
+            .chain(arm.variables.secret.values())
+            .filter(|value| value.starts_with('/'))
+            .map(Into::into)
+            .chain(arm.login.clone());
+        for text in files.filter_map(|file: std::path::PathBuf| fs::read_to_string(file).ok()) {
+            collect_tokens(
+                &serde_json::from_str(&text).unwrap_or(Value::String(text)),
+                &mut values,
+            );
         }
-        Secrets::new(values.iter().map(String::as_str))
     }
+    Secrets::new(values.iter().map(String::as_str))
 }
 
 /// The password in a URL, such as a proxy's.

@@ -10,11 +10,13 @@ pub use vetrun_model::Tokens;
 pub use places::Places;
 pub(crate) use places::Relocation;
 pub(crate) use recorder::Recorder;
+pub use recorder::mend_surrogates;
 
 /// Times are in milliseconds from the start of the attempt, as vetrun saw the events arrive.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Trajectory {
+    pub subject: Subject,
     pub session: Session,
     /// The model's replies, those to sub-agents included.
     pub turns: Vec<Turn>,
@@ -47,7 +49,7 @@ impl Trajectory {
 
     /// The indices of the replies with which the main agent finished a prompt. It can give others with
     /// no call, while it waits for work in the background.
-    pub(crate) fn closing_turns(&self) -> Vec<usize> {
+    pub fn closing_turns(&self) -> Vec<usize> {
         let busy =
             std::collections::HashSet::<_>::from_iter(self.calls.iter().map(|call| call.turn));
         let main =
@@ -63,6 +65,18 @@ impl Trajectory {
             .filter_map(|turns| turns.last().copied())
             .collect()
     }
+}
+
+/// What vetrun started.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Subject {
+    /// The agent's.
+    pub version: Option<String>,
+    /// The one that was asked for.
+    pub model: Option<String>,
+    /// As OpenTelemetry names it, such as `aws.bedrock`.
+    pub provider: Option<String>,
 }
 
 /// What the agent said of itself when it started.

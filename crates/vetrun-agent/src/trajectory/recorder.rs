@@ -218,7 +218,7 @@ fn loads(call: &Call, skill: &str) -> bool {
 }
 
 /// JavaScript cuts long output in the middle of a surrogate pair, and JSON parsers refuse the half.
-fn mend_surrogates(json: &str) -> String {
+pub fn mend_surrogates(json: &str) -> String {
     static ESCAPES: LazyLock<Result<regex::Regex, regex::Error>> = LazyLock::new(|| {
         regex::Regex::new(
             r"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})",

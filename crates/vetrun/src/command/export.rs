@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use vetrun_engine::{RunFile, Store};
-use vetrun_report::{Report, export};
+use vetrun_report::export::{self, Traces, Warnings};
+use vetrun_report::{Report, write_json};
 
 use crate::console;
 use crate::exit::{Exit, Failure};
@@ -17,8 +18,8 @@ pub(crate) struct ExportArgs {
     pub(crate) run: Option<PathBuf>,
     #[arg(long, value_enum, ignore_case = true)]
     pub(crate) format: ExportFormat,
-    /// Write to this file, and not to stdout
-    #[arg(long, short, value_name = "FILE")]
+    /// Write to this file, and not to stdout; for otlp and atif, a folder/ gets a file a trial
+    #[arg(long, short, value_name = "PATH")]
     pub(crate) output: Option<PathBuf>,
 }
 
@@ -30,23 +31,50 @@ pub(crate) enum ExportFormat {
     Junit,
     /// harness-eval's TrajectoryView, a line a trial
     TrajectoryView,
+    /// OpenTelemetry traces in the GenAI conventions, a line a trial
+    Otlp,
+    /// Harbor's Agent Trajectory Interchange Format, a line a trial
+    Atif,
 }
 
 pub(super) fn export(args: &ExportArgs, store: &Store) -> Result<Exit, Failure> {
     let report = Report::open(&store.find(args.run.as_deref())?)?;
-    let format = match args.format {
-        ExportFormat::Jsonl => export::jsonl,
-        ExportFormat::Junit => export::junit,
-        ExportFormat::TrajectoryView => export::trajectory_view,
-    };
+    let output = args.output.as_deref().filter(|path| *path != "-");
+    let folder = output.filter(|path| path.is_dir() || path.to_string_lossy().ends_with('/'));
+    match (args.format, folder) {
+        (ExportFormat::Otlp, Some(folder)) => to_folder(Traces::Otlp, &report, folder),
+        (ExportFormat::Atif, Some(folder)) => to_folder(Traces::Atif, &report, folder),
+        (format, _) => to_stream(format, &report, output),
+    }
+    .map(|()| Exit::Success)
+}
+
+fn to_stream(format: ExportFormat, report: &Report, file: Option<&Path>) -> Result<(), Failure> {
     let write = |out: &mut dyn Write| {
-        format(&report, out).map(|warnings| warnings.iter().for_each(|text| console::warning(text)))
+        let warnings = match format {
+            ExportFormat::Jsonl => export::jsonl(report, out),
+            ExportFormat::Junit => export::junit(report, out),
+            ExportFormat::TrajectoryView => export::trajectory_view(report, out),
+            ExportFormat::Otlp => Traces::Otlp.write(report, out),
+            ExportFormat::Atif => Traces::Atif.write(report, out),
+        };
+        warnings.map(warn)
     };
-    match args.output.as_deref().filter(|path| *path != "-") {
+    match file {
         Some(path) => console::deliver(create(path)?, write),
         None => console::data(write),
     }
-    .map(|()| Exit::Success)
+}
+
+fn to_folder(format: Traces, report: &Report, folder: &Path) -> Result<(), Failure> {
+    let write = |name: String, document: &serde_json::Value| {
+        console::deliver(create(&folder.join(name))?, |out| Ok(write_json(out, document)?))
+    };
+    format.for_each(report, write).map(warn)
+}
+
+fn warn(warnings: Warnings) {
+    warnings.iter().for_each(|text| console::warning(text));
 }
 
 fn create(path: &Path) -> Result<File, Failure> {
