@@ -1,1 +1,28 @@
+//! What harness-eval makes of a report: gradings and envelopes, and the pipeline that chains them.
 
+pub(super) mod destination;
+mod envelope;
+mod grading;
+pub(super) mod report;
+mod suite_file;
+mod traces;
+
+use vetrun_agent::AgentName;
+
+pub(super) use envelope::{ENVELOPE_FLAGS, envelope};
+pub(super) use traces::write_traces;
+
+const INTERRUPTED: u8 = 130;
+
+fn exit_code(has_passed: bool) -> u8 {
+    u8::from(!has_passed)
+}
+
+/// harness-eval's name for an agent.
+fn adapter_of(agent: AgentName) -> &'static str {
+    match agent {
+        AgentName::Claude => "claude-code",
+        AgentName::Gemini => "gemini-cli",
+        other => other.name(),
+    }
+}

@@ -1,0 +1,62 @@
+//! A document's file, claimed before anything is spent and replaced only once it is whole.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+use vetrun_report::{Error, Failure, console};
+
+pub(crate) struct Destination {
+    path: PathBuf,
+    sink: Sink,
+}
+
+enum Sink {
+    Draft(NamedTempFile),
+    /// Such as `/dev/stdout`, which cannot be replaced.
+    Stream(File),
+}
+
+impl Destination {
+    /// Creates the folders above it. `inputs` are files that it must not replace.
+    pub(crate) fn claim(path: &Path, inputs: &[&Path]) -> Result<Self, Failure> {
+        let real = path.canonicalize().ok().filter(|real| real.is_file());
+        if real.is_some() && inputs.iter().any(|input| input.canonicalize().ok() == real) {
+            return Err(refusal(path, &io::Error::other("it is an input of this command")));
+        }
+        let is_stream = path.starts_with("/dev") || (path.exists() && real.is_none());
+        let target = real.filter(|_| !is_stream).unwrap_or_else(|| path.to_owned());
+        let sink = match is_stream {
+            true => File::options().append(true).open(path).map(Sink::Stream),
+            false => draft_beside(&target).map(Sink::Draft),
+        };
+        Ok(Self { sink: sink.map_err(|error| refusal(path, &error))?, path: target })
+    }
+
+    pub(crate) fn write(
+        self,
+        write: impl FnOnce(&mut dyn Write) -> Result<(), Error>,
+    ) -> Result<(), Failure> {
+        match self.sink {
+            Sink::Stream(file) => console::deliver(file, write),
+            Sink::Draft(draft) => {
+                console::deliver(draft.as_file(), write)?;
+                draft.persist(&self.path).map(drop).map_err(|it| refusal(&self.path, &it.error))
+            }
+        }
+    }
+}
+
+fn draft_beside(path: &Path) -> io::Result<NamedTempFile> {
+    let absolute = std::path::absolute(path)?;
+    let folder = absolute.parent().unwrap_or(&absolute);
+    fs::create_dir_all(folder)?;
+    let as_the_umask_allows = fs::Permissions::from_mode(0o666);
+    tempfile::Builder::new().prefix(".draft-").permissions(as_the_umask_allows).tempfile_in(folder)
+}
+
+fn refusal(path: &Path, error: &io::Error) -> Failure {
+    Failure::new(format!("cannot write {}: {error}", path.display()), "choose another output")
+}
