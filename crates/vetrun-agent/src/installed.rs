@@ -63,8 +63,8 @@ impl Installed {
         }
         let version = match version {
             Some(version) => version,
-            // A program that gives no version is known by its contents.
-            None => format!("sha256:{:.12}", Digest::of_reader(File::open(program)?)?.to_string()),
+
+            None => by_contents(program)?,
         };
         let cache = agent
             .profile()
@@ -73,4 +73,15 @@ impl Installed {
             .filter(|cache| cache.is_dir());
         Ok(Self { version, cache, _folders: folders })
     }
+
+    /// For a program that must not be started but for an attempt. If it is missing, each attempt says so.
+    pub(crate) fn unasked(program: &Path, supervisor: &Supervisor) -> Result<Self, Unready> {
+        let version = by_contents(program).unwrap_or_else(|_| "(not found)".to_owned());
+        Ok(Self { version, cache: None, _folders: supervisor.folders()? })
+    }
+}
+
+/// What a program that gives no version is known by.
+fn by_contents(program: &Path) -> std::io::Result<String> {
+    Ok(format!("sha256:{:.12}", Digest::of_reader(File::open(program)?)?.to_string()))
 }

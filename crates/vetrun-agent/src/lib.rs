@@ -26,7 +26,7 @@ pub mod trajectory;
 pub use adapter::AgentName;
 pub use grader::SuiteGrader;
 pub use run::Runner;
-pub use suite::{Dialect, Original, Purpose, Request, Suite, suite_schema};
+pub use suite::{Dialect, Original, Purpose, Request, Suite, harness_eval, suite_schema};
 
 /// This kind's name in a plan.
 pub const KIND: &str = "agent";

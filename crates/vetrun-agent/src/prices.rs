@@ -148,7 +148,10 @@ impl<'de> Deserialize<'de> for Rate {
 impl Suite {
     /// A cost cap can hold only if every attempt and every judge will have a cost.
     pub fn require_prices(&self) -> Result<(), Unready> {
-        self.arms.iter().try_for_each(|arm| self.require_priced(arm))?;
+        self.arms
+            .iter()
+            .flat_map(Arm::with_variants)
+            .try_for_each(|arm| self.require_priced(arm))?;
         self.require_priced_judges()
     }
 

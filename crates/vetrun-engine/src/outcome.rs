@@ -51,6 +51,10 @@ pub struct CheckResult {
     /// The score that the answer was drawn from, if there was one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub score: Option<f64>,
+    /// What the documents of the suite's own format say of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub detail: Option<serde_json::Value>,
 }
 
 impl CheckResult {
@@ -68,6 +72,7 @@ impl CheckResult {
             bearing: Bearing::Full,
             call: None,
             score: None,
+            detail: None,
         }
     }
 

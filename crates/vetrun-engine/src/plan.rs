@@ -28,6 +28,9 @@ pub struct Plan {
     pub order: Order,
     /// The most attempts at once, where the suite fixes that.
     pub max_jobs: Option<usize>,
+    /// What the suite chose not to keep apart, for the verdict to mention.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub caveats: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -292,6 +295,7 @@ pub(crate) mod tests {
             cells: (0..cases * arms.len()).map(cell).collect(),
             order: Order::Rounds { seed: 7 },
             max_jobs: None,
+            caveats: Vec::new(),
         }
     }
 

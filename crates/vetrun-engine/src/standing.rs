@@ -7,8 +7,8 @@ use vetrun_process::Enforced;
 use crate::ledger::add_cost;
 use crate::run_file::StoredBill;
 use crate::{
-    AttemptId, Ending, Error, Fault, Ledger, Origin, Outcome, Ruling, RunFile, Shard,
-    StoredAttempt, Tally, Trial,
+    AttemptId, CheckScore, Ending, Error, Fault, Gate, Ledger, Origin, Outcome, Ruling, RunFile,
+    Shard, StoredAttempt, Tally, Trial,
 };
 
 /// More than these say no more about what is amiss.
@@ -37,6 +37,8 @@ pub struct Standing {
     pub ledger: Ledger,
     /// The run's cap. A shard's is its share, by its number of trials.
     pub max_cost_usd: Option<f64>,
+    /// By cell, under a gate on each check.
+    pub check_scores: Vec<Vec<CheckScore>>,
 }
 
 #[derive(Clone, Debug)]
@@ -101,6 +103,11 @@ impl Standing {
         let capped_by = run.terms.capped_by.clone().filter(|_| has_work());
         standing.stopped_by =
             capped_by.or(stoppers.into_values().max_by_key(|(id, _)| *id).map(|(_, fault)| fault));
+        if let Gate::EachCheck(thresholds) = &run.rubric.gate {
+            let score = |cell| thresholds.score(run, cell, standing.of_cell(cell));
+            standing.check_scores =
+                (0..run.plan.cells.len()).map(score).collect::<Result<_, _>>()?;
+        }
         Ok(standing)
     }
 
@@ -137,6 +144,7 @@ impl Standing {
             counts: vec![BTreeMap::new(); plan.arms.len()],
             warnings: Vec::new(),
             warning_count: 0,
+            check_scores: Vec::new(),
             ledger: Ledger::new(plan.arms.len()),
             max_cost_usd: run.terms.max_cost_usd.map(|cap| cap * share),
         }
@@ -210,7 +218,10 @@ impl Standing {
     }
 
     pub fn ruling(&self, run: &RunFile) -> Ruling {
-        Ruling::new(&run.plan, &run.rubric, |trial| self.of(trial))
+        match run.rubric.gate {
+            Gate::EachCheck(_) => Ruling::of_checks(&run.plan, &self.check_scores),
+            _ => Ruling::new(&run.plan, &run.rubric, |trial| self.of(trial)),
+        }
     }
 }
 

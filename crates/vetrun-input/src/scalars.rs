@@ -18,6 +18,12 @@ use crate::invalid;
 pub struct Count(NonZeroU32);
 
 impl Count {
+    pub const ONE: Self = Self(NonZeroU32::MIN);
+
+    pub fn new(count: u32) -> Option<Self> {
+        NonZeroU32::new(count).map(Self)
+    }
+
     pub fn get(self) -> u32 {
         self.0.get()
     }
@@ -47,6 +53,10 @@ impl TimeLimit {
 
     pub const fn seconds(seconds: u32) -> Self {
         Self(Duration::from_secs(seconds as u64))
+    }
+
+    pub fn milliseconds(milliseconds: u64) -> Self {
+        Self(Duration::from_millis(milliseconds.max(1)).min(Self::LONGEST))
     }
 
     pub fn get(self) -> Duration {

@@ -118,10 +118,11 @@ impl Report {
     }
 
     /// What a reader of the verdict must also know.
-    pub(crate) fn caveats(&self) -> Vec<&'static str> {
+    pub fn caveats(&self) -> Vec<&str> {
         let states = [(self.run.plan.scripted, "scripted"), (self.run.is_live, "still running")];
         let states = states.into_iter().filter_map(|(holds, caveat)| holds.then_some(caveat));
-        states.chain(self.standing.enforced.gaps()).collect()
+        let chosen = self.run.plan.caveats.iter().map(String::as_str);
+        states.chain(self.standing.enforced.gaps()).chain(chosen).collect()
     }
 
     /// How many of a scripted run's checks were not asked, each counted once for its case.

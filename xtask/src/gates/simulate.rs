@@ -136,6 +136,7 @@ impl Point {
             cells: cells.collect(),
             order: Order::Listed,
             max_jobs: None,
+            caveats: Vec::new(),
         }
     }
 }

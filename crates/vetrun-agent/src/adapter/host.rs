@@ -9,7 +9,7 @@ use std::time::Instant;
 use vetrun_engine::Secrets;
 use vetrun_process::{Ending, Output, Supervisor};
 
-use super::{Launch, Reader};
+use super::{Launch, Reader, shared};
 use crate::confine::Confinement;
 use crate::trajectory::Recorder;
 
@@ -34,11 +34,16 @@ impl Host<'_> {
         has_heard_enough: impl Fn(&mut Recorder) -> bool,
     ) -> io::Result<Output> {
         let arm = launch.arm;
-        let invocation = arm.agent.adapter().launch(launch)?;
+        let shared = arm.shared.as_ref().filter(|_| !launch.is_judge);
+        let invocation = match shared {
+            Some(shared) => shared::launch(launch, shared)?,
+            None => arm.agent.adapter().launch(launch)?,
+        };
         let mut command = self.confinement.command(self.program.to_owned(), launch.folders);
         command.args = invocation.args;
         command.environment.extend(self.variables.iter().cloned().chain(invocation.variables));
-        command.sealed_stdout = arm.agent.profile().abilities.tools;
+        // A wrapper may write to `/dev/stdout`, which a socket does not allow.
+        command.sealed_stdout = arm.agent.profile().abilities.tools && arm.shared.is_none();
         let mut child = self.supervisor.spawn(command)?;
         child.send(&invocation.stdin);
 

@@ -10,6 +10,7 @@ mod host;
 mod launch;
 mod opencode;
 mod profile;
+mod shared;
 
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -6,7 +6,7 @@ use vetrun_input::{Glob, Shorthand, ShorthandFor, invalid, suggest};
 
 use super::arguments::readings;
 use super::finding::Truth;
-use super::pattern::{Fields, Fit, Subject, TextPattern, fit_fields};
+use super::pattern::{Fields, Fit, Pattern, Subject, TextPattern, fit_fields};
 use super::reference::Schema;
 use super::times::Times;
 use super::tool_pattern::ToolPattern;
@@ -25,6 +25,15 @@ pub(crate) struct CallPattern {
     result: Option<TextPattern>,
     #[serde(skip_serializing_if = "Option::is_none")]
     status: Option<Wanted>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    verbatim: Option<Verbatim>,
+}
+
+/// For a format in which a name is never taken for a typo, and arguments are as the agent gave them.
+#[derive(Clone, Debug, Serialize)]
+struct Verbatim {
+    args: Option<Pattern>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -72,7 +81,7 @@ impl TryFrom<CallFile> for CallPattern {
                 return Err(invalid("this does not name one tool", help));
             }
         };
-        Ok(Self { tool, args, result, status })
+        Ok(Self { tool, args, result, status, verbatim: None })
     }
 }
 
@@ -80,7 +89,13 @@ impl ShorthandFor for CallPattern {
     type Short = Glob;
 
     fn expand(tool: Glob) -> Self {
-        Self { tool: ToolPattern::expand(tool), args: Fields::new(), result: None, status: None }
+        Self {
+            tool: ToolPattern::expand(tool),
+            args: Fields::new(),
+            result: None,
+            status: None,
+            verbatim: None,
+        }
     }
 }
 
@@ -92,6 +107,15 @@ pub(super) struct Matches<'a> {
 }
 
 impl CallPattern {
+    pub(super) fn verbatim(name: Glob, args: Option<Pattern>, status: Wanted) -> Self {
+        let (tool, verbatim) = (ToolPattern::named(name), Some(Verbatim { args }));
+        Self { tool, args: Fields::new(), result: None, status: Some(status), verbatim }
+    }
+
+    fn verbatim_args(&self) -> Option<&Pattern> {
+        self.verbatim.as_ref()?.args.as_ref()
+    }
+
     /// `usual` is the status that counts unless the pattern names one.
     pub(super) fn search<'a>(&self, usual: Wanted, scene: &'a Scene<'_>) -> Matches<'a> {
         let unseen =
@@ -113,7 +137,7 @@ impl CallPattern {
     }
 
     fn unknown_tool(&self, scene: &Scene<'_>) -> Option<(Truth, String)> {
-        (!self.tool.is_among(scene.tool_names())).then(|| {
+        (self.verbatim.is_none() && !self.tool.is_among(scene.tool_names())).then(|| {
             let known = ToolKind::ALL.map(ToolKind::name).into_iter().chain(scene.tool_names());
             (
                 Truth::Suspect,
@@ -138,7 +162,8 @@ impl CallPattern {
                 false => Fit::any(readings.iter().map(|args| fit_fields(&self.args, args))),
             }
         });
-        Fit::all(args.into_iter().chain(result))
+        let verbatim = self.verbatim_args().map(|args| args.fit(Subject::Json(&call.args)));
+        Fit::all(args.into_iter().chain(verbatim).chain(result))
     }
 
     /// The call that a reader would want to see, when none matched.
@@ -153,6 +178,7 @@ impl CallPattern {
     /// Completes "a call to".
     pub(super) fn describe(&self, usual: Wanted) -> String {
         let args = (!self.args.is_empty()).then(|| format!(" with {}", in_brief(&self.args)));
+        let args = args.or(self.verbatim_args().map(|args| format!(" with {}", in_brief(args))));
         let result = self.result.as_ref().map(|result| format!(" giving {}", in_brief(result)));
         let status = match self.status.unwrap_or(usual) {
             Wanted::Succeeded => " that succeeds",

@@ -18,7 +18,7 @@ pub(crate) struct Called {
     #[serde(flatten)]
     pub(super) pattern: CallPattern,
     #[serde(skip_serializing_if = "Times::is_usual")]
-    times: Times,
+    pub(super) times: Times,
 }
 
 impl TryFrom<CallFile> for Called {

@@ -128,6 +128,6 @@ impl Finding {
             Truth::Yes => (Answer::Pass, bearing),
         };
         let Self { expected, seen, call, score, .. } = self;
-        CheckResult { check, answer, expected, seen, bearing, call, score }
+        CheckResult { check, answer, expected, seen, bearing, call, score, detail: None }
     }
 }

@@ -1,10 +1,12 @@
 //! The questions that a suite puts to evidence.
 
 mod arguments;
+mod assertion;
 mod budget;
 mod call_pattern;
 mod calls;
 mod command;
+mod fact;
 mod files;
 mod finding;
 mod order;
@@ -24,15 +26,18 @@ use vetrun_input::{Count, Dollars, Located, Regex, Shorthand, TimeLimit};
 
 use crate::grader::Scene;
 use crate::judge::JudgeCheck;
+pub use assertion::Account;
+pub(crate) use assertion::{Assertion, Cardinality, Claim, Predicate, Tool};
 use budget::TokenLimits;
 use call_pattern::CallPattern;
 use calls::Called;
 use command::Run;
 
+pub(crate) use fact::Fact;
 pub(crate) use finding::Finding;
 use order::{Before, Sequence};
 pub(crate) use parts::NamedFile;
-use pattern::TextPattern;
+use pattern::{Pattern, TextPattern};
 pub(crate) use reference::{Reference, References, Schema};
 use written::{List, Named, Regions};
 pub(crate) use written::{Text, WorkspacePath};
@@ -92,10 +97,19 @@ pub(crate) enum Check {
     Any(List<Check>),
     /// This fails. If it cannot tell, neither can its negation.
     Not(Box<Check>),
+    #[serde(skip_deserializing)]
+    #[schemars(skip)]
+    Fact(Fact, Pattern),
+    #[serde(skip_deserializing)]
+    #[schemars(skip)]
+    Assertion(Box<Assertion>),
 }
 
 impl Check {
     pub(crate) fn put_to(&self, scene: &Scene<'_>, bearing: Bearing) -> Result<CheckResult, Error> {
+        if let Self::Assertion(assertion) = self {
+            return assertion.put_to(scene, bearing);
+        }
         Ok(self.find(scene)?.into_result(written::label(self), bearing))
     }
 
@@ -142,6 +156,8 @@ impl Check {
             }
             Self::Any(checks) => Finding::any(checks.iter().map(|check| check.find(scene)))?,
             Self::Not(check) => check.find(scene)?.negated(),
+            Self::Fact(fact, pattern) => fact.put_to(pattern, scene),
+            Self::Assertion(assertion) => assertion.assess(scene)?.0,
         })
     }
 }

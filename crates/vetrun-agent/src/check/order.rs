@@ -63,12 +63,16 @@ pub(crate) struct Sequence {
     pub(super) calls: List<Shorthand<CallPattern>>,
     /// Where other calls may be.
     #[serde(default, skip_serializing_if = "Others::is_anywhere")]
-    others: Others,
+    pub(super) others: Others,
+    /// Calls of one reply are then taken in the order that they are listed in.
+    #[serde(skip_deserializing, skip_serializing_if = "std::ops::Not::not")]
+    #[schemars(skip)]
+    pub(super) ignores_replies: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum Others {
+pub(super) enum Others {
     #[default]
     Anywhere,
     /// Before and after, and not between.
@@ -86,7 +90,7 @@ impl ShorthandFor for Sequence {
     type Short = List<Shorthand<CallPattern>>;
 
     fn expand(calls: Self::Short) -> Self {
-        Self { calls, others: Others::Anywhere }
+        Self { calls, others: Others::Anywhere, ignores_replies: false }
     }
 }
 
@@ -110,15 +114,19 @@ impl Sequence {
         }));
         let is_step = |step: usize, call: &Call| steps[step].contains(&std::ptr::from_ref(call));
         let calls = &scene.trajectory.calls;
+        // Calls lie in one slice, so their addresses are in their order.
+        let moment = |call: &Call| {
+            if self.ignores_replies { std::ptr::from_ref(call).addr() } else { call.turn }
+        };
         let is_whole = |run: &[Call]| {
             run.len() == steps.len()
                 && run.iter().enumerate().all(|(step, call)| is_step(step, call))
-                && run.is_sorted_by(|call, next| call.turn < next.turn)
+                && run.is_sorted_by(|call, next| moment(call) < moment(next))
         };
         let holds = match self.others {
             Others::Anywhere => {
                 let after = |turn: Option<usize>, calls: &[&Call]| {
-                    calls.iter().map(|call| Some(call.turn)).find(|later| *later > turn)
+                    calls.iter().map(|call| Some(moment(call))).find(|later| *later > turn)
                 };
                 searches.iter().try_fold(None, |turn, found| after(turn, &found.calls)).is_some()
             }

@@ -12,6 +12,7 @@ use vetrun_process::{
     Command, Ending, Environment, Folders, Output, Sandbox, Supervisor, find_program,
 };
 
+use crate::run::is_credential;
 use crate::suite::{Arm, Hidden};
 use crate::text::start_of;
 use toolchain::Toolchains;
@@ -36,6 +37,10 @@ pub(crate) struct Confinement {
     is_sandboxed: bool,
     /// Without the agent's own credentials, which only an adapter hands on.
     environment: Environment,
+    /// It has the user's home and temporary folder.
+    inherits: bool,
+    /// In place of the attempt's workspace.
+    directory: Option<PathBuf>,
 }
 
 impl Confinement {
@@ -61,7 +66,7 @@ impl Confinement {
         ]);
         environment.extend(GIT_IDENTITY.map(|(name, value)| (name.into(), value.into())));
         environment.extend(toolchains.variables);
-        Self { sandbox, is_sandboxed: true, environment }
+        Self { sandbox, is_sandboxed: true, environment, inherits: false, directory: None }
     }
 
     pub(crate) fn of_arm(
@@ -70,8 +75,20 @@ impl Confinement {
         programs: &[&Path],
         supervisor: &Supervisor,
     ) -> Self {
+        let directory = arm.shared.as_ref().and_then(|shared| shared.directory.clone());
+        if arm.inherits() {
+            let own = arm.variables.all().map(|(name, value)| (name.into(), value.into()));
+            return Self {
+                sandbox: Sandbox::hiding(Default::default()),
+                is_sandboxed: false,
+                environment: std::env::vars_os().chain(own).collect(),
+                inherits: true,
+                directory,
+            };
+        }
         let mut confinement = Self {
             is_sandboxed: arm.sandbox.is_some(),
+            directory,
             ..Self::plain(hidden, programs, supervisor)
         };
         for reach in arm.sandbox.iter().flatten() {
@@ -82,7 +99,13 @@ impl Confinement {
         }
         let is_sign_in =
             |name: &str| arm.agent.profile().sign_in_variables().any(|known| known == name);
-        for (name, value) in arm.variables.all().filter(|(name, _)| !is_sign_in(name)) {
+        // Such a suite does not say which of its variables are keys, and a script needs none.
+        let is_withheld = |name: &String| {
+            arm.shared.is_some() && (is_credential(name) || arm.variables.passed.contains(name))
+        };
+        for (name, value) in
+            arm.variables.all().filter(|(name, _)| !is_sign_in(name) && !is_withheld(name))
+        {
             confinement.environment.insert(name.into(), value.into());
             if arm.variables.passed.contains(name) {
                 confinement.allow_named_file(value);
@@ -108,13 +131,15 @@ impl Confinement {
     /// A command with no arguments yet, that starts in the workspace.
     pub(crate) fn command<'a>(&'a self, program: PathBuf, folders: &'a Folders) -> Command<'a> {
         let mut environment = self.environment.clone();
-        environment.insert("HOME".into(), folders.home.clone().into());
-        environment.insert("TMPDIR".into(), folders.temp.clone().into());
+        if !self.inherits {
+            environment.insert("HOME".into(), folders.home.clone().into());
+            environment.insert("TMPDIR".into(), folders.temp.clone().into());
+        }
         Command {
             program,
             args: Vec::new(),
             environment,
-            directory: folders.workspace.clone(),
+            directory: self.directory.as_ref().unwrap_or(&folders.workspace).clone(),
             confinement: self.is_sandboxed.then(|| (&self.sandbox, folders.all())),
             sealed_stdout: false,
         }

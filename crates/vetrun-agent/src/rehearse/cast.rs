@@ -38,6 +38,7 @@ impl Arm {
     }
 
     fn cast_for(&mut self, play: Play) {
+        self.variants.values_mut().for_each(|variant| variant.cast_for(play));
         (self.trials, self.retries, self.login) = (1, 0, None);
         if play != Play::Script || !self.can_play_scripts() {
             self.stands_in_for = Some(std::mem::replace(&mut self.agent, AgentName::Builtin));

@@ -42,6 +42,12 @@ pub(super) struct Sitting<'a> {
 }
 
 impl Sitting<'_> {
+    /// Where the agent works. Only the attempt's own workspace is ever read for evidence.
+    pub(super) fn directory(&self) -> &Path {
+        let shared = self.ready.arm.shared.as_ref().and_then(|shared| shared.directory.as_ref());
+        shared.unwrap_or(&self.folders.workspace)
+    }
+
     /// For the agent, its servers and the suite's own commands.
     pub(super) fn id_variable(&self) -> (OsString, OsString) {
         ("VETRUN_ATTEMPT_ID".into(), self.id.clone().into())
@@ -52,6 +58,7 @@ impl Lane for &Runner<'_> {
     fn attempt(&mut self, trial: Trial) -> Result<Attempt, Error> {
         let cell = self.cells[trial.cell];
         let (ready_case, ready) = (&self.cases[cell.case], &self.arms[cell.arm]);
+        let ready = self.variants.get(&(cell.case, cell.arm)).unwrap_or(ready);
         let case = ready_case.case;
         let adjusted = case.adjusted(ready.arm);
         let adjusted = adjusted.as_ref().map(|arm| {
@@ -69,9 +76,12 @@ impl Runner<'_> {
     pub(super) fn sit(&self, sitting: &Sitting<'_>) -> io::Result<Attempt> {
         let Sitting { case, ready, folders, started, .. } = sitting;
         let (arm, profile) = (ready.arm, ready.arm.agent.profile());
-        let mut reader = arm.agent.adapter().reader();
-        let mut recorder =
-            Recorder::new(profile, arm.servers.iter().map(|server| server.name.clone()).collect());
+        let mut reader = arm.reader(folders);
+        let named = arm.shared.iter().flat_map(|shared| &shared.servers);
+        let mut recorder = Recorder::new(
+            profile,
+            arm.servers.iter().map(|server| &server.name).chain(named).cloned().collect(),
+        );
         let (mut seconds, mut probes) = (0.0, Probes::new());
         let (output, mut traffic) = self.with_servers(sitting, |servers| {
             let output = self.converse(sitting, servers, reader.as_mut(), &mut recorder)?;
@@ -114,6 +124,7 @@ impl Runner<'_> {
 
         let observed = Observed {
             arm,
+            case,
             output: &output,
             trajectory: &trajectory,
             traffic: &traffic,
@@ -192,7 +203,7 @@ impl Runner<'_> {
             prompt: case.prompt.clone(),
             follow_ups: case.follow_ups.iter().map(|follow_up| follow_up.prompt.clone()).collect(),
             kit: arm.kit.clone(),
-            directory: sitting.folders.workspace.to_string_lossy().into_owned(),
+            directory: sitting.directory().to_string_lossy().into_owned(),
             start: sitting.fixture,
             ending: output.ending,
             seconds,

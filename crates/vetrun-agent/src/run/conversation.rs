@@ -28,7 +28,7 @@ impl Runner<'_> {
         recorder.trajectory.scripted = arm.is_scripted();
         recorder.trajectory.subject = ready.subject();
         let stage = self.server.as_ref().filter(|_| arm.is_scripted()).map(|server| {
-            let scene = Rehearsal { workspace: &folders.workspace, home: &folders.home };
+            let scene = Rehearsal { workspace: sitting.directory(), home: &folders.home };
             let (adapter, first_request) = (arm.agent.adapter(), sitting.first_request.clone());
             server.stage(match take {
                 Some(take) => {
@@ -86,11 +86,11 @@ impl Runner<'_> {
         Ok(output)
     }
 
-    fn places(&self, Sitting { folders, id, .. }: &Sitting<'_>) -> Places {
+    fn places(&self, sitting @ Sitting { folders, id, .. }: &Sitting<'_>) -> Places {
         let text = |path: &std::path::Path| path.to_string_lossy().into_owned();
         let suite = self.suite.path.canonicalize().unwrap_or_default();
         Places {
-            workspace: text(&folders.workspace),
+            workspace: text(sitting.directory()),
             home: text(&folders.home),
             temp: text(&folders.temp),
             suite: suite.parent().map(text).unwrap_or_default(),

@@ -5,7 +5,7 @@ use vetrun_engine::{Answer, CheckResult, Ending, Fault, Remedy};
 use vetrun_mcp::Traffic;
 use vetrun_process::{Ending as Exit, Output};
 
-use crate::suite::Arm;
+use crate::suite::{Arm, Case};
 use crate::text::{start_of, with_output};
 use crate::trajectory::{End, Trajectory};
 
@@ -22,6 +22,7 @@ const QUOTA_PHRASES: [&str; 6] = [
 /// All that is known of an attempt that has ended.
 pub(super) struct Observed<'a> {
     pub(super) arm: &'a Arm,
+    pub(super) case: &'a Case,
     pub(super) output: &'a Output,
     pub(super) trajectory: &'a Trajectory,
     /// Of each of the arm's servers.
@@ -115,7 +116,10 @@ fn provider_fault(arm: &Arm, status: Option<u16>, message: &str) -> Fault {
 fn not_loaded(observed: &Observed<'_>) -> Option<Fault> {
     let Observed { arm, trajectory, traffic, .. } = *observed;
     let session = &trajectory.session;
-    for server in session.servers.iter().filter(|server| server.status == "failed") {
+    let is_needed = |name: &str| {
+        arm.shared.as_ref().is_none_or(|shared| shared.needs_server(name, observed.case))
+    };
+    for server in session.servers.iter().filter(|it| it.status == "failed" && is_needed(&it.name)) {
         let traffic = arm
             .servers
             .iter()

@@ -29,6 +29,8 @@ use crate::replay::Recording;
 use crate::suite::{Arm, Case, Skill};
 use crate::{Suite, evidence};
 
+pub(crate) use sign_in::is_credential;
+
 /// A suite with all that its attempts need, fixed before the first one starts.
 pub struct Runner<'a> {
     suite: &'a Suite,
@@ -37,6 +39,8 @@ pub struct Runner<'a> {
     stash: Stash,
     cases: Vec<ReadyCase<'a>>,
     arms: Vec<ReadyArm<'a>>,
+    /// By case and then arm, where a case has settings of its own.
+    variants: BTreeMap<(usize, usize), ReadyArm<'a>>,
     cells: Vec<Cell>,
     secrets: Secrets,
     /// Started only if an arm is scripted.

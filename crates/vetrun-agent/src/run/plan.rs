@@ -40,6 +40,7 @@ impl Suite {
             cells: self.planned_cells(),
             order: Order::Rounds { seed: 0 },
             max_jobs: None,
+            caveats: self.caveats(),
         }
     }
 
@@ -60,6 +61,12 @@ impl Runner<'_> {
         let replayed = self.recording.as_ref().map(|recording| &recording.id);
         for (planned, case) in plan.cases.iter_mut().zip(&self.cases) {
             planned.shape = case.shape(plan.scripted).with("replay", json!(replayed));
+        }
+        for ((case, _), variant) in &self.variants {
+            let shape = &mut plan.cases[*case].shape;
+            let settings = json!(variant.planned(&self.suite.build_output).shape);
+            *shape =
+                std::mem::take(shape).with(&format!("config on {}", variant.arm.name), settings);
         }
         let arms = self.arms.iter().map(|arm| arm.planned(&self.suite.build_output)).collect();
         Plan { arms, cells: self.cells.clone(), order: Order::Rounds { seed }, ..plan }
@@ -139,6 +146,7 @@ impl ReadyArm<'_> {
                 .with("build_output", json!(build_output))
                 .with("deny", json!(arm.deny))
                 .with("args", json!(arm.args))
+                .with("config", json!(arm.shared))
                 .with("env", json!(env))
                 .with("timeout", json!(arm.timeout.get().as_secs_f64()))
                 .with("max_turns", json!(arm.max_turns))

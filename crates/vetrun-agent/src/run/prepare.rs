@@ -30,6 +30,11 @@ impl<'a> Runner<'a> {
         };
         let cases = suite.cases.iter().map(|case| preparer.case(case)).collect::<Result<_, _>>()?;
         let arms = suite.arms.iter().map(|arm| preparer.arm(arm)).collect::<Result<_, _>>()?;
+        let variants = suite.cells().filter_map(|(case, arm)| {
+            let variant = suite.arms[arm].variants.get(&suite.cases[case].id)?;
+            Some(preparer.arm(variant).map(|ready| ((case, arm), ready)))
+        });
+        let variants = variants.collect::<Result<_, _>>()?;
         let mut cells = suite.planned_cells();
         let recording =
             suite.request.replay.as_deref().map(|run| Recording::open(run, suite, &mut cells));
@@ -41,6 +46,7 @@ impl<'a> Runner<'a> {
             stash: preparer.stash,
             cases,
             arms,
+            variants,
             cells,
             secrets: suite.secrets()?,
             server: suite
@@ -120,6 +126,9 @@ impl<'a> Preparer<'a> {
         self.check_requirements(arm, &confinement)?;
         let installed = match self.installed.get(&program) {
             Some(known) => Arc::clone(known),
+            None if arm.shared.as_ref().is_some_and(|shared| !shared.tells_version) => {
+                Arc::new(Installed::unasked(&program, self.supervisor)?)
+            }
             None => Arc::new(Installed::probe(arm.agent, &program, &confinement, self.supervisor)?),
         };
         self.installed.insert(program.clone(), Arc::clone(&installed));

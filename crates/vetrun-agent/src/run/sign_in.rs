@@ -1,6 +1,7 @@
 //! How an arm reaches its model, and what must never be stored.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::{env, fs, io};
 
 use serde_json::Value;
@@ -44,7 +45,7 @@ pub(super) fn variables(arm: &Arm) -> BTreeMap<String, String> {
 }
 
 /// Whether a variable holds a key, under any agent or by its name.
-pub(super) fn is_credential(name: &str) -> bool {
+pub(crate) fn is_credential(name: &str) -> bool {
     ["_API_KEY", "_TOKEN", "_SECRET", "_PASSWORD"].iter().any(|suffix| name.ends_with(suffix))
         || AgentName::ALL.iter().any(|agent| agent.profile().credentials.contains(&name))
 }
@@ -68,7 +69,10 @@ impl Suite {
 
 pub(crate) fn secrets_of<'a>(arms: impl IntoIterator<Item = &'a Arm>) -> io::Result<Secrets> {
     let mut values = Vec::new();
-    for arm in arms {
+    for arm in arms.into_iter().flat_map(Arm::with_variants) {
+        if arm.inherits() {
+            collect_inherited(arm, &mut values);
+        }
         let sign_in = variables(arm);
         let keys = sign_in
             .iter()
@@ -96,6 +100,26 @@ pub(crate) fn secrets_of<'a>(arms: impl IntoIterator<Item = &'a Arm>) -> io::Res
         }
     }
     Secrets::new(values.iter().map(String::as_str))
+}
+
+/// The user's own keys and login, which an agent that inherits them may print.
+fn collect_inherited(arm: &Arm, values: &mut Vec<String>) {
+    let text =
+        |(name, value): (OsString, OsString)| name.into_string().ok().zip(value.into_string().ok());
+    for (name, value) in env::vars_os().filter_map(text) {
+        values.extend(password_in(&value).map(str::to_owned));
+        values.extend(Some(value).filter(|value| is_credential(&name) && !is_placeholder(value)));
+    }
+    let (variable, usual, file) = match arm.agent {
+        AgentName::Claude => ("CLAUDE_CONFIG_DIR", ".claude", ".credentials.json"),
+        AgentName::Codex => ("CODEX_HOME", ".codex", "auth.json"),
+        _ => ("GEMINI_CLI_HOME", "", ".gemini/oauth_creds.json"),
+    };
+    let named = arm.variables.get(variable).map(Into::into).or(env::var_os(variable));
+    let folders = named.map(Into::into).into_iter().chain(env::home_dir().map(|it| it.join(usual)));
+    for login in folders.filter_map(|folder| fs::read(folder.join(file)).ok()) {
+        collect_tokens(&serde_json::from_slice(&login).unwrap_or_default(), values);
+    }
 }
 
 /// The password in a URL, such as a proxy's.

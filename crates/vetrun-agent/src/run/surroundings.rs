@@ -36,7 +36,7 @@ impl ReadyArm<'_> {
             .with("payer", json!(payer))
             // Evidence lists them, and that list decides which checks are put to it.
             .with("servers_of_other_arms", json!(self.arm.kit.absent_servers));
-        self.unpinned_server().is_none().then_some(shape)
+        (self.unpinned_server().is_none() && self.arm.shared.is_none()).then_some(shape)
     }
 
     fn unpinned_server(&self) -> Option<&Server> {
@@ -45,6 +45,9 @@ impl ReadyArm<'_> {
 
     fn reuse_warning(&self) -> Option<String> {
         let (arm, agent) = (&self.arm.name, self.arm.agent);
+        if self.arm.shared.is_some() {
+            return Some(format!("arm `{arm}` is not reused, since its folder may have changed"));
+        }
         if let Some(Server { name, .. }) = self.unpinned_server() {
             return Some(format!(
                 "arm `{arm}` is not reused, since its MCP server `{name}` may have changed; give that server `files` or `version`"

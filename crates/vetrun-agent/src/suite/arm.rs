@@ -1,6 +1,6 @@
 //! An arm: the suite's settings, under the arm's overrides, under the command line's.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use vetrun_input::{Located, Span, TimeLimit};
@@ -8,7 +8,7 @@ use vetrun_input::{Located, Span, TimeLimit};
 use super::file::{ArmFile, SandboxFile, SuiteFile};
 use super::load::Loader;
 use super::matrix::Variant;
-use super::{Server, Skill, Variables};
+use super::{Server, Shared, Skill, Variables};
 use crate::AgentName;
 use crate::evidence::Kit;
 use crate::trajectory::ToolKind;
@@ -44,6 +44,9 @@ pub(crate) struct Arm {
     pub(crate) login: Option<PathBuf>,
     /// Absent when the sandbox is off.
     pub(crate) sandbox: Option<Vec<Reach>>,
+    pub(crate) shared: Option<Shared>,
+    /// What takes its place in the cases that have settings of their own, by their id.
+    pub(crate) variants: BTreeMap<String, Arm>,
     /// In a rehearsal, the agent that the suite names, if `agent` has taken its place.
     pub(crate) stands_in_for: Option<AgentName>,
     /// The arm that `--without-skills` made this one of.
@@ -96,6 +99,8 @@ impl Arm {
             variables: Variables::default(),
             login: None,
             sandbox: Some(Vec::new()),
+            shared: None,
+            variants: BTreeMap::new(),
             stands_in_for: None,
             baseline_of: None,
             is_passed_over: false,
@@ -224,6 +229,8 @@ impl Loader<'_> {
             variables,
             login: login.and_then(|login| self.login(agent, login)),
             sandbox: setting!(sandbox).map_or(Some(Vec::new()), |sandbox| self.sandbox(sandbox)),
+            shared: None,
+            variants: BTreeMap::new(),
             stands_in_for: None,
             baseline_of: None,
             is_passed_over: variant.is_passed_over,
@@ -232,7 +239,12 @@ impl Loader<'_> {
         }
     }
 
-    fn model(&mut self, agent: AgentName, written: Option<&Located<String>>, arm: Span) -> Model {
+    pub(super) fn model(
+        &mut self,
+        agent: AgentName,
+        written: Option<&Located<String>>,
+        arm: Span,
+    ) -> Model {
         if self.request.replay.is_some() {
             return Model::Scripted(agent.profile().scripted_model.to_owned());
         }

@@ -46,14 +46,14 @@ pub(super) fn load(
     let Some(draft) = loader.draft(path) else { return loader.reader.finish(None) };
     loader.hide_siblings(path, &draft);
     loader.load_skills(&draft);
-    let Draft { file, cases, original } = draft;
+    let Draft { file, cases, arms, gate, original } = draft;
 
     if let Some(version) = file.version.as_ref().filter(|version| version.value != 1) {
         let help = "write `version: 1`, or upgrade vetrun";
         loader.reader.error(version.span, format!("version {version} is not known"), help);
     }
-    let arms = loader.arms(&file);
-    let gate = loader.gate(file.gate.as_deref(), &arms);
+    let arms = arms.unwrap_or_else(|| loader.arms(&file));
+    let gate = gate.unwrap_or_else(|| loader.gate(file.gate.as_deref(), &arms));
     let nomination = loader.nominate_judge(&file, &arms);
     let cases = loader.cases(cases, &arms, &gate);
     let (arms, cases) = (loader.select_arms(arms), loader.select_cases(cases));

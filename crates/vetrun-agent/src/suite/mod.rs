@@ -15,6 +15,7 @@ mod named_files;
 mod program;
 mod select;
 mod server;
+mod shared;
 mod skill;
 mod trigger;
 mod variables;
@@ -33,10 +34,11 @@ use crate::rehearse::Play;
 use crate::replay::Tolerance;
 pub(crate) use arm::{Arm, Model};
 pub(crate) use case::{Case, Fixture};
-pub use format::Original;
+pub use format::{Original, harness_eval};
 pub(crate) use hidden::Hidden;
 pub(crate) use hook::Hook;
 pub(crate) use server::{Server, Transport};
+pub(crate) use shared::{Flag, Shared};
 pub(crate) use skill::{MANIFEST, Skill, field, front_matter, is_skill_name};
 pub(crate) use variables::Variables;
 
@@ -120,7 +122,8 @@ pub enum Purpose {
 }
 
 impl Suite {
-    /// The suite file that `named` means: itself, or the one in that folder.
+    /// The suite that `named` means: itself, or the file in that folder. One of harness-eval's is the
+    /// whole folder.
     pub fn file_at(named: Option<&Path>) -> PathBuf {
         let folder = match named {
             Some(file) if !file.is_dir() => return file.to_owned(),
@@ -132,6 +135,7 @@ impl Suite {
         [usual.clone(), other, of_skill, of_evals]
             .into_iter()
             .find(|it| it.exists())
+            .or_else(|| harness_eval::folder_at(folder))
             .unwrap_or(usual)
     }
 

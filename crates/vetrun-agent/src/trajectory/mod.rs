@@ -29,6 +29,9 @@ pub struct Trajectory {
     pub cost_usd: Option<f64>,
     /// By the agent's own clock.
     pub duration_ms: Option<u64>,
+    /// By the agent's own count, which need not be of replies.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reported_turns: Option<u64>,
     /// Absent if the stream has no end.
     pub end: Option<End>,
     /// Reasons why there may have been calls that are not listed.
@@ -45,6 +48,21 @@ impl Trajectory {
     /// How many replies the main agent got.
     pub fn main_turns(&self) -> usize {
         self.turns.iter().filter(|turn| turn.parent.is_none()).count()
+    }
+
+    pub fn turns_by_own_count(&self) -> u64 {
+        self.reported_turns.unwrap_or(self.main_turns() as u64)
+    }
+
+    /// All that the main agent said, or else its answer.
+    pub(crate) fn response(&self) -> String {
+        let main = self.turns.iter().filter(|turn| turn.parent.is_none());
+        let said = Vec::from_iter(main.map(|turn| turn.text.trim()).filter(|it| !it.is_empty()));
+        if said.is_empty() { self.answer.clone() } else { said.join("\n\n") }
+    }
+
+    pub(crate) fn last_stop_reason(&self) -> Option<&str> {
+        self.turns.iter().rfind(|turn| turn.parent.is_none())?.stop_reason.as_deref()
     }
 
     /// The indices of the replies with which the main agent finished a prompt. It can give others with

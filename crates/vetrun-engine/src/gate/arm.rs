@@ -33,7 +33,7 @@ impl Score {
     }
 
     /// Whether the share of the planned trials is reached, however the rest end.
-    fn against(self, share: f64) -> Verdict {
+    pub(super) fn against(self, share: f64) -> Verdict {
         let reaches = |trials: u64| trials as f64 / self.planned as f64 >= share;
         match (reaches(self.passed), reaches(self.planned - self.failed)) {
             (true, _) => Verdict::Pass,
@@ -42,7 +42,7 @@ impl Score {
         }
     }
 
-    fn describe(self, of: u64, place: &str) -> String {
+    pub(super) fn describe(self, of: u64, place: &str) -> String {
         let passed = format!("{} of {of} passed{place}", self.passed);
         match self.counted - self.passed - self.failed {
             0 => passed,

@@ -2,6 +2,7 @@
 
 mod arm;
 mod course;
+mod each_check;
 mod lift;
 mod outlook;
 mod referee;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Arm, Outcome, Rubric, TrialStanding};
 pub use course::Course;
+pub use each_check::{CheckScore, Thresholds};
 pub use lift::Lift;
 pub use outlook::{Outlook, Reach};
 pub use referee::{Position, Referee};
@@ -30,6 +32,8 @@ pub enum Gate {
     Rules(Rules),
     /// No trial is missing, whether it passed or not.
     MeasureOnly,
+    /// Every check of every cell passes in its share of the trials. It never stops a run.
+    EachCheck(Thresholds),
 }
 
 /// `rate` and `each_case` apply to each arm but a baseline. Arms are never pooled.
@@ -66,7 +70,7 @@ impl Gate {
     pub fn lift(&self) -> Option<&LiftRule> {
         match self {
             Self::Rules(rules) => rules.lift.as_ref(),
-            Self::MeasureOnly => None,
+            Self::MeasureOnly | Self::EachCheck(_) => None,
         }
     }
 
@@ -77,7 +81,9 @@ impl Gate {
 
     /// Whether a failed trial of this arm weighs against a pass.
     pub fn holds_to_account(&self, arm: &Arm) -> bool {
-        let Self::Rules(Rules { rate, each_case, lift }) = self else { return false };
+        let Self::Rules(Rules { rate, each_case, lift }) = self else {
+            return matches!(self, Self::EachCheck(_)) && !arm.baseline;
+        };
         (!arm.baseline && (rate.is_some() || each_case.is_some()))
             || lift.as_ref().is_some_and(|lift| lift.arm == arm.name)
     }
@@ -86,7 +92,10 @@ impl Gate {
 impl fmt::Display for Gate {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self::Rules(Rules { rate, each_case, lift }) = self else {
-            return formatter.write_str("the suite only measures");
+            return formatter.write_str(match self {
+                Self::MeasureOnly => "the suite only measures",
+                _ => "each check must meet its threshold in every case",
+            });
         };
         let rate = rate.map(|rate| match rate {
             RateRule::Fixed(1.0) => "every trial must pass".to_owned(),
@@ -109,7 +118,7 @@ impl fmt::Display for Gate {
 impl Rubric {
     /// Whether the outcomes decide where the run stops, so that an ordinary interval is not valid.
     pub fn can_stop(&self) -> bool {
-        self.gate.is_sequential() || (self.stop_early && self.gate != Gate::MeasureOnly)
+        self.gate.is_sequential() || (self.stop_early && matches!(self.gate, Gate::Rules(_)))
     }
 }
 

@@ -27,7 +27,13 @@ impl Reach {
             return Self { can_pass: false, fewest_trials: None, warnings };
         }
         if !rubric.can_stop() {
-            return Self { can_pass: true, fewest_trials: Some(planned), warnings: Vec::new() };
+            let is_in_vain = rubric.stop_early && matches!(rubric.gate, Gate::EachCheck(_));
+            let warning = is_in_vain.then(|| "a gate on each check never stops early".to_owned());
+            return Self {
+                can_pass: true,
+                fewest_trials: Some(planned),
+                warnings: warning.into_iter().collect(),
+            };
         }
         let lift = rubric.gate.lift();
         let at_best = Need::of(plan, rubric, lift.map(|lift| &*lift.over));

@@ -76,6 +76,8 @@ impl<'a> Referee<'a> {
         let (rate, floor) = match gate {
             Gate::Rules(Rules { rate, each_case, .. }) => (*rate, *each_case),
             Gate::MeasureOnly => (None, None),
+            // All that whole outcomes can say of it, for a forecast.
+            Gate::EachCheck(thresholds) => (None, Some(thresholds.highest())),
         };
         let gated = plan.arms.iter().filter(|arm| !arm.baseline).count();
         let rate_tests = if let Some(RateRule::Sequential { .. }) = rate { gated } else { 0 };

@@ -1,6 +1,6 @@
 //! A run's verdict, with its grounds.
 
-use super::{Outcomes, Referee, Verdict};
+use super::{CheckScore, Outcomes, Referee, Verdict, each_check};
 use crate::{Outcome, Plan, Rubric, Trial};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -44,6 +44,12 @@ impl Ruling {
             reason += &format!("; {roughly} {more} more trial{plural} would settle it");
         }
         Self { verdict: referee.verdict(), reason, counted, more_trials, counted_by_cell }
+    }
+
+    /// Under [`Gate::EachCheck`](super::Gate::EachCheck), from the scores of each cell.
+    pub(crate) fn of_checks(plan: &Plan, scores: &[Vec<CheckScore>]) -> Self {
+        let (verdict, reason) = each_check::rule(plan, scores);
+        Self { verdict, ..Self::withheld(plan, reason) }
     }
 
     /// For a part of a plan, where no gate is asked and every trial counts.

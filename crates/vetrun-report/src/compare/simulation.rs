@@ -33,6 +33,7 @@ fn plan(cases: usize, trials: u32) -> Plan {
         cells: (0..cases).map(|case| Cell { case, arm: 0, trials, retries: 0 }).collect(),
         order: Order::Rounds { seed: 0 },
         max_jobs: None,
+        caveats: Vec::new(),
     }
 }
 

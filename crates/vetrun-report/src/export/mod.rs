@@ -14,7 +14,7 @@ use serde_json::Value;
 pub use junit::junit;
 pub use otlp::{Attributes, Span, Trace};
 pub use traced::{FileNames, Traced};
-pub use trajectory_view::trajectory_view;
+pub use trajectory_view::{trajectory_view, view as view_of};
 
 use crate::{Error, Report, TrialRecord};
 

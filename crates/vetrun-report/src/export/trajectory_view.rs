@@ -43,7 +43,7 @@ pub fn trajectory_view(report: &Report, out: &mut dyn Write) -> Result<Warnings,
     Ok(gaps.chain(scripted).collect())
 }
 
-fn view(trajectory: &Trajectory, success: bool, seconds: f64) -> Value {
+pub fn view(trajectory: &Trajectory, success: bool, seconds: f64) -> Value {
     let Trajectory { session, turns, .. } = trajectory;
     let mut meta = json!({
         "sessionId": session.id.as_deref().unwrap_or_default(),

@@ -88,7 +88,7 @@ static PROFILE: Profile = Profile {
 };
 
 /// Skipping permissions is refused to root, as in most CI containers. Naming the tools works for all.
-const ALLOWED_TOOLS: &str =
+pub(super) const ALLOWED_TOOLS: &str =
     "Bash,Monitor,Read,Write,Edit,NotebookEdit,WebFetch,WebSearch,Skill,Agent";
 
 impl Adapter for Claude {

@@ -12,6 +12,7 @@ mod scripts;
 mod stream;
 #[cfg(test)]
 mod tests;
+mod verbatim;
 
 use std::io;
 
@@ -21,6 +22,8 @@ use vetrun_model::{Reply, Request, ToolCall};
 use super::{Abilities, Adapter, Choice, Invocation, Launch, Logs, Profile, Reader, Rehearsal};
 use crate::script::Action;
 use crate::trajectory::{Call, Recorder, ToolKind};
+
+pub(super) use verbatim::Verbatim;
 
 pub(super) struct Codex;
 

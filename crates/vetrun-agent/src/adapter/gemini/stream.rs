@@ -73,9 +73,12 @@ impl Stream {
             trajectory.duration_ms =
                 Some(duration.saturating_add(trajectory.duration_ms.unwrap_or(0)));
         }
-        if let Some(tokens) =
-            tokens(&stats["input_tokens"], &stats["cached"], &stats["total_tokens"])
-        {
+        if let Some(cost) = stats["total_cost_usd"].as_f64().filter(|cost| *cost > 0.0) {
+            trajectory.cost_usd = Some(cost + trajectory.cost_usd.unwrap_or(0.0));
+        }
+        let sum = || count("input_tokens")?.checked_add(stats["output_tokens"].as_u64()?);
+        let total = count("total_tokens").or_else(sum).into();
+        if let Some(tokens) = tokens(&stats["input_tokens"], &stats["cached"], &total) {
             trajectory.tokens = Some(tokens + trajectory.tokens.unwrap_or_default());
             self.lacks_totals = false;
         }
@@ -109,7 +112,9 @@ pub(super) fn tokens(prompt: &Value, cached: &Value, total: &Value) -> Option<To
 }
 
 pub(super) fn tool_name(offered: &str, recorder: &Recorder) -> String {
-    let Some(joined) = offered.strip_prefix("mcp_") else { return offered.to_owned() };
+    let Some(joined) = offered.strip_prefix("mcp_").filter(|rest| !rest.starts_with('_')) else {
+        return offered.to_owned();
+    };
     // The prefix is not doubled for a server whose own name starts with it.
     let of_known_server =
         recorder.mcp_name(joined, "_").or_else(|| recorder.mcp_name(offered, "_"));

@@ -6,7 +6,7 @@ use serde_json::Value;
 use vetrun_input::{closest, suggest};
 
 use super::read::TESTS;
-use super::{Fields, Pattern, Test};
+use super::{Fields, JsonType, Pattern, Test};
 use crate::check::finding::Truth;
 use crate::text::start_of;
 
@@ -142,6 +142,16 @@ impl Test {
             Self::Gte(bound) => compare(&|number| number >= *bound),
             Self::Lt(bound) => compare(&|number| number < *bound),
             Self::Lte(bound) => compare(&|number| number <= *bound),
+            Self::Is(wanted) => Fit::plain(match subject {
+                Subject::Text(_) => *wanted == JsonType::Text,
+                Subject::Json(value) => *wanted == JsonType::of(value),
+            }),
+            Self::JsMatches(regex) => match subject.text().map(|text| regex.is_match(text)) {
+                Some(Err(why)) => {
+                    Fit::remarking(Truth::Unknown, format!("was not searched: {why}"))
+                }
+                found => Fit::plain(found == Some(Ok(true))),
+            },
             Self::Exists(wanted) => Fit::plain(*wanted),
             Self::Length(pattern) => match subject.length() {
                 Some(length) => Fit::remarking(

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use vetrun_input::Regex;
+use vetrun_input::{JsRegex, Regex};
 
 use super::reference::Schema;
 use super::written::{List, Text};
@@ -73,6 +73,36 @@ pub(crate) enum Test {
     Any(List<Pattern>),
     /// It is there, and is not like this.
     Not(Box<Pattern>),
+    #[serde(skip_deserializing)]
+    #[schemars(skip)]
+    Is(JsonType),
+    #[serde(skip_deserializing)]
+    #[schemars(skip)]
+    JsMatches(JsRegex),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum JsonType {
+    Null,
+    Boolean,
+    Number,
+    Text,
+    List,
+    Mapping,
+}
+
+impl JsonType {
+    pub(super) fn of(value: &Value) -> Self {
+        match value {
+            Value::Null => Self::Null,
+            Value::Bool(_) => Self::Boolean,
+            Value::Number(_) => Self::Number,
+            Value::String(_) => Self::Text,
+            Value::Array(_) => Self::List,
+            Value::Object(_) => Self::Mapping,
+        }
+    }
 }
 
 impl Pattern {

@@ -3,40 +3,50 @@
 //! Another tool's format is a module with two functions: `recognises`, and one that builds a
 //! [`Draft`]. All that follows is the same for every format.
 
+pub mod harness_eval;
 mod native;
 mod siblings;
 mod skill_creator;
 
 use std::path::Path;
 
+use vetrun_engine::Gate;
 use vetrun_input::{Located, Unread};
 
 use super::case_file::CaseFile;
 use super::file::SuiteFile;
 use super::load::Loader;
+use super::{Arm, Dialect};
 pub(super) use skill_creator::FILE as SKILL_CREATOR_FILE;
 
 /// A suite in our own terms, with every case written out. Nothing about it has been judged yet.
 pub(super) struct Draft {
     pub(super) file: Located<SuiteFile>,
     pub(super) cases: Located<Vec<Located<CaseFile>>>,
+    /// From a format that makes them itself. Otherwise they come from `file`.
+    pub(super) arms: Option<Vec<Arm>>,
+    pub(super) gate: Option<Gate>,
     pub(super) original: Original,
 }
 
 /// What a suite in another tool's format says beyond our terms, for that tool's documents.
 pub enum Original {
     None,
+    HarnessEval(Box<harness_eval::HarnessEval>),
 }
 
 impl Draft {
     fn new(file: Located<SuiteFile>, cases: Located<Vec<Located<CaseFile>>>) -> Self {
-        Self { file, cases, original: Original::None }
+        Self { file, cases, arms: None, gate: None, original: Original::None }
     }
 }
 
 impl Loader<'_> {
     /// Reads a suite, and hides every file that it is made of.
     pub(super) fn draft(&mut self, path: &Path) -> Option<Draft> {
+        if path.is_dir() || self.request.dialect == Some(Dialect::HarnessEval) {
+            return self.harness_eval_draft(path);
+        }
         self.hidden.add(path);
         let root = self.reader.parse(path, None)?;
         let mut draft = if let Some(stimuli) = key(&root, "stimuli") {
@@ -47,6 +57,8 @@ impl Loader<'_> {
                 help,
             );
             return None;
+        } else if harness_eval::recognises(&root) {
+            self.harness_eval_draft(path)?
         } else if skill_creator::recognises(&root) {
             self.skill_creator_draft(path, &root)?
         } else {
