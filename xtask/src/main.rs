@@ -23,7 +23,7 @@ enum Chore {
     /// Measure how the time of `vetrun check` grows with a suite, and fail if it misses its target
     BenchCheck,
     /// Measure the memory of 10,000 repetitions under `as harness-eval`
-    BenchHarnessEval,
+    BenchHarnessEval(bench::harness_eval::Options),
     /// Measure one mock attempt through `as waza runner run`
     BenchWazaRunner,
     /// Simulate the gates, and fail if one misses its stated error rate or saving
@@ -42,7 +42,7 @@ fn main() -> anyhow::Result<()> {
         Chore::Interop(options) => interop::run(&options),
         Chore::Bench => bench::run(),
         Chore::BenchCheck => bench::check::run(),
-        Chore::BenchHarnessEval => bench::harness_eval::run(),
+        Chore::BenchHarnessEval(options) => bench::harness_eval::run(options),
         Chore::BenchWazaRunner => bench::waza_runner::run(),
         Chore::Gates => gates::run(),
         Chore::Measure { command } => bench::measure_here(&command),

@@ -1,4 +1,4 @@
-//! A new run of a suite, for a dialect to report in its own way.
+//! A run of a suite, for a dialect to report in its own way.
 
 use vetrun_agent::{Runner, Suite, SuiteGrader};
 use vetrun_engine::{Event, Plan, RunWriter, Session, Store};
@@ -14,14 +14,42 @@ pub(crate) fn run(
     adjust: &dyn Fn(&mut Plan),
     observer: &mut dyn FnMut(&Plan, Event),
 ) -> Result<Report, Failure> {
+    sit(false, suite, store, supervisor, jobs, adjust, observer)
+}
+
+/// The same for the suite's latest run, whose errored trials are tried again.
+pub(crate) fn resume(
+    suite: &Suite,
+    store: &Store,
+    supervisor: &Supervisor,
+    jobs: usize,
+    adjust: &dyn Fn(&mut Plan),
+    observer: &mut dyn FnMut(&Plan, Event),
+) -> Result<Report, Failure> {
+    sit(true, suite, store, supervisor, jobs, adjust, observer)
+}
+
+fn sit(
+    resumes: bool,
+    suite: &Suite,
+    store: &Store,
+    supervisor: &Supervisor,
+    jobs: usize,
+    adjust: &dyn Fn(&mut Plan),
+    observer: &mut dyn FnMut(&Plan, Event),
+) -> Result<Report, Failure> {
     // The sandbox is built around the folders that exist by then.
     store.create()?;
     let runner = Runner::prepare(suite, supervisor)?;
     let (mut plan, secrets) = (runner.plan(fastrand::u32(..).into()), runner.secrets());
     adjust(&mut plan);
+    let resumed = resumes.then(|| reopen(store, &mut plan)).transpose()?;
     let grader = SuiteGrader::new(suite, &plan, supervisor)?;
     let rubric = grader.rubric();
-    let mut writer = RunWriter::create(store, &plan, &rubric, runner.inputs(), secrets)?;
+    let mut writer = match resumed {
+        Some(writer) => writer,
+        None => RunWriter::create(store, &plan, &rubric, runner.inputs(), secrets)?,
+    };
     let mut session = Session {
         writer: &mut writer,
         grader: &grader,
@@ -35,4 +63,17 @@ pub(crate) fn run(
     let file = writer.run().path.clone();
     drop(writer);
     Ok(Report::open(&file)?)
+}
+
+fn reopen(store: &Store, plan: &mut Plan) -> Result<RunWriter, Failure> {
+    let help = "start a new run, without --resume";
+    let none = || Failure::new(format!("there is no run of {} to resume", plan.suite), help);
+    let writer = RunWriter::open(&store.latest_of(plan.suite.locate(), None)?.ok_or_else(none)?)?;
+    plan.order = writer.run().plan.order;
+    match writer.run().plan.differences(plan).first() {
+        Some(change) => {
+            Err(Failure::new(format!("cannot resume, because its trials changed: {change}"), help))
+        }
+        None => Ok(writer),
+    }
 }

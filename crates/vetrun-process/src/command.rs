@@ -52,6 +52,11 @@ pub enum Ending {
 }
 
 impl Ending {
+    pub fn signal_name(&self) -> Option<&'static str> {
+        let Self::Signalled { signal } = self else { return None };
+        signal_hook::low_level::signal_name(*signal)
+    }
+
     pub fn is_success(&self) -> bool {
         *self == Self::Exited { code: 0 }
     }

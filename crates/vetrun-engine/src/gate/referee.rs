@@ -64,7 +64,7 @@ pub(super) struct Finding {
 
 impl Verdict {
     /// Of several rules that must all hold.
-    pub(super) fn of_all(verdicts: impl IntoIterator<Item = Self>) -> Self {
+    pub fn of_all(verdicts: impl IntoIterator<Item = Self>) -> Self {
         let weight = |verdict: &Self| [Self::Fail, Self::Inconclusive].map(|it| it == *verdict);
         verdicts.into_iter().max_by_key(weight).unwrap_or(Self::Inconclusive)
     }
