@@ -22,6 +22,7 @@ mod script;
 mod suite;
 mod text;
 pub mod trajectory;
+pub mod waza;
 
 pub use adapter::AgentName;
 pub use grader::SuiteGrader;

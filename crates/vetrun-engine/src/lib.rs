@@ -28,7 +28,9 @@ pub use gate::*;
 pub use kind::{Grader, Inputs, Kind, Lane, Receipt, Receipts};
 pub use ledger::Ledger;
 pub use outcome::{Answer, Bearing, CheckResult, Outcome, Tally};
-pub use plan::{Arm, Case, Cell, Label, MAX_TRIALS, Order, Plan, Rubric, Shape, SuitePath, Trial};
+pub use plan::{
+    Arm, Case, Cell, Label, MAX_TRIALS, OnFailure, Order, Plan, Rubric, Shape, SuitePath, Trial,
+};
 pub use reuse::{Origin, Reuse};
 pub use run_file::{RunFile, RunWriter, StoredAttempt};
 pub use secrets::Secrets;

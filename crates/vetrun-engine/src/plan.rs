@@ -71,6 +71,24 @@ pub struct Cell {
     pub trials: u32,
     /// How often a trial is tried again after a fault that allows it.
     pub retries: u32,
+    #[serde(default, skip_serializing_if = "OnFailure::is_usual")]
+    pub on_failure: OnFailure,
+}
+
+/// What follows a trial that does not pass. Usually nothing does: either of these biases a rate, and
+/// is only for a dialect whose original does the same.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OnFailure {
+    /// How often a trial that fails its checks is tried again. Its last attempt decides.
+    pub retries: u32,
+    /// Whether the arm's other cells that have this set are then left out.
+    pub skips_the_rest: bool,
+}
+
+impl OnFailure {
+    fn is_usual(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -276,8 +294,13 @@ pub(crate) mod tests {
             baseline: *name == "baseline",
             shape: shape("model", name),
         };
-        let cell =
-            |index| Cell { case: index / arms.len(), arm: index % arms.len(), trials, retries: 1 };
+        let cell = |index| Cell {
+            case: index / arms.len(),
+            arm: index % arms.len(),
+            trials,
+            retries: 1,
+            on_failure: OnFailure::default(),
+        };
         Plan {
             kind: "test".to_owned(),
             suite: SuitePath::new(Path::new("suite")),

@@ -37,6 +37,11 @@ pub struct Glob {
 }
 
 impl Glob {
+    /// It matches only itself.
+    pub fn literal(name: &str) -> Self {
+        Self { written: name.to_owned(), matcher: None }
+    }
+
     pub fn matches(&self, name: &str) -> bool {
         self.written == name || self.matcher.as_ref().is_some_and(|glob| glob.is_match(name))
     }

@@ -69,7 +69,8 @@ impl Reader {
         self.parse_text(path, text)
     }
 
-    fn parse_text(&mut self, path: &Path, text: String) -> Option<Unread> {
+    /// As [`Reader::parse`], for text that has been read from `path` already.
+    pub fn parse_text(&mut self, path: &Path, text: String) -> Option<Unread> {
         let mut found = Vec::new();
         let root = yaml::parse(self.next_file(), &text, !self.ignores_merges, &mut found);
         self.add_file(path, text, found);

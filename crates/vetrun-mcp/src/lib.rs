@@ -13,7 +13,7 @@ mod traffic;
 
 pub use client::Client;
 pub use host::{Backend, host};
-pub use mock::Mock;
+pub use mock::{Condition, Mock, MockAnswer, MockTool};
 pub use traffic::{ToolUse, Traffic};
 
 use serde_json::{Value, json};

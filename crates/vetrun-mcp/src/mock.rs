@@ -1,39 +1,80 @@
 //! A server that a suite declares, with fixed answers.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value, json};
-use vetrun_input::has_fields;
+use vetrun_input::{Regex, Validator, has_fields};
 
 use crate::{METHOD_NOT_FOUND, PROTOCOL_VERSION, error_response, is_request};
 
 /// Tools by name.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Mock(IndexMap<String, MockTool>);
+pub struct Mock(pub IndexMap<String, MockTool>);
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct MockTool {
+pub struct MockTool {
     /// What the model is told of the tool.
-    description: String,
+    pub description: String,
     /// The JSON Schema of each argument, by name.
-    args: Map<String, Value>,
+    pub args: Map<String, Value>,
+    /// The schema of all its arguments, in place of `args`.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub schema: Option<Map<String, Value>>,
     /// Answers to particular arguments. The first that fits is given.
-    when: Vec<MockAnswer>,
+    pub when: Vec<MockAnswer>,
     /// What any other call returns. Anything but text is sent as JSON.
-    result: Value,
+    pub result: Value,
     /// Makes any other call fail with this message.
-    error: Option<String>,
+    pub error: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct MockAnswer {
+pub struct MockAnswer {
     /// Arguments that the call must have, among any others.
-    args: Map<String, Value>,
-    result: Value,
-    error: Option<String>,
+    pub args: Map<String, Value>,
+    #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(skip)]
+    pub conditions: Vec<Condition>,
+    pub result: Value,
+    pub error: Option<String>,
+}
+
+/// More that a call's arguments must meet, as other tools' mocks can ask.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Condition {
+    /// They are these, and no others.
+    Equal(Map<String, Value>),
+    /// The regex is found in this one.
+    Match(String, Regex),
+    #[serde(serialize_with = "as_its_schema")]
+    Fit(Arc<Validator>),
+}
+
+fn as_its_schema<S: Serializer>(validator: &Validator, serializer: S) -> Result<S::Ok, S::Error> {
+    validator.schema().serialize(serializer)
+}
+
+impl Condition {
+    fn is_met_by(&self, args: &Value) -> bool {
+        match self {
+            Self::Equal(wanted) => {
+                args.as_object().is_some_and(|given| has_fields(&wanted.clone().into(), given))
+                    && has_fields(args, wanted)
+            }
+            Self::Match(name, regex) => args.get(name).is_some_and(|value| match value {
+                Value::String(text) => regex.is_match(text),
+                other => regex.is_match(&other.to_string()),
+            }),
+            Self::Fit(validator) => validator.objection(args).is_none(),
+        }
+    }
 }
 
 impl Mock {
@@ -62,11 +103,15 @@ impl Mock {
 
 impl MockTool {
     fn listing(&self, name: &str) -> Value {
-        json!({"name": name, "description": self.description, "inputSchema": {"type": "object", "properties": self.args}})
+        let of_args = || json!({"type": "object", "properties": self.args});
+        let schema = self.schema.clone().map_or_else(of_args, Value::from);
+        json!({"name": name, "description": self.description, "inputSchema": schema})
     }
 
     fn call(&self, args: &Value) -> Value {
-        let fitting = self.when.iter().find(|answer| has_fields(args, &answer.args));
+        let fitting = self.when.iter().find(|answer| {
+            has_fields(args, &answer.args) && answer.conditions.iter().all(|it| it.is_met_by(args))
+        });
         match fitting.map_or((&self.result, &self.error), |answer| (&answer.result, &answer.error))
         {
             (_, Some(error)) => content(error, true),

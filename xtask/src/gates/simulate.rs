@@ -124,7 +124,13 @@ impl Point {
         };
         let cells = (0..self.rates.len()).flat_map(|arm| {
             let trials = self.trials.iter().enumerate();
-            trials.map(move |(case, &trials)| Cell { case, arm, trials, retries: 0 })
+            trials.map(move |(case, &trials)| Cell {
+                case,
+                arm,
+                trials,
+                retries: 0,
+                on_failure: Default::default(),
+            })
         });
         Plan {
             kind: "simulation".to_owned(),

@@ -107,6 +107,10 @@ pub(super) struct Matches<'a> {
 }
 
 impl CallPattern {
+    pub(super) fn however_it_ended(tool: ToolPattern, args: Fields) -> Self {
+        Self { tool, args, result: None, status: Some(Wanted::Any), verbatim: None }
+    }
+
     pub(super) fn verbatim(name: Glob, args: Option<Pattern>, status: Wanted) -> Self {
         let (tool, verbatim) = (ToolPattern::named(name), Some(Verbatim { args }));
         Self { tool, args: Fields::new(), result: None, status: Some(status), verbatim }

@@ -13,10 +13,13 @@ mod order;
 mod parts;
 mod pattern;
 mod reference;
+mod share;
+pub(crate) mod skill_order;
 mod snapshot;
 mod text;
 mod times;
 mod tool_pattern;
+pub(crate) mod waza;
 mod written;
 
 use schemars::JsonSchema;
@@ -39,6 +42,7 @@ use order::{Before, Sequence};
 pub(crate) use parts::NamedFile;
 use pattern::{Pattern, TextPattern};
 pub(crate) use reference::{Reference, References, Schema};
+use share::Share;
 use written::{List, Named, Regions};
 pub(crate) use written::{Text, WorkspacePath};
 
@@ -49,6 +53,8 @@ pub(crate) enum Check {
     SkillUsed(Located<String>),
     /// The agent did not load this skill.
     SkillNotUsed(Located<String>),
+    /// The agent loaded these skills in this order, among any others.
+    SkillsInOrder(List<Located<String>>),
     /// Such a call succeeded.
     Called(Box<Shorthand<Called>>),
     /// There was no such call, not even one that failed, was refused or did not finish.
@@ -97,6 +103,14 @@ pub(crate) enum Check {
     Any(List<Check>),
     /// This fails. If it cannot tell, neither can its negation.
     Not(Box<Check>),
+    /// At least this share of these pass, which is its score.
+    Share(Share),
+    #[serde(skip_deserializing)]
+    #[schemars(skip)]
+    Graded(Box<waza::Graded>),
+    #[serde(skip_deserializing)]
+    #[schemars(skip)]
+    Waza(Box<waza::Leaf>),
     #[serde(skip_deserializing)]
     #[schemars(skip)]
     Fact(Fact, Pattern),
@@ -110,7 +124,11 @@ impl Check {
         if let Self::Assertion(assertion) = self {
             return assertion.put_to(scene, bearing);
         }
-        Ok(self.find(scene)?.into_result(written::label(self), bearing))
+        let label = match self {
+            Self::Graded(graded) => graded.name.clone(),
+            _ => written::label(self),
+        };
+        Ok(self.find(scene)?.into_result(label, bearing))
     }
 
     fn find(&self, scene: &Scene<'_>) -> Result<Finding, Error> {
@@ -118,6 +136,7 @@ impl Check {
         Ok(match self {
             Self::SkillUsed(skill) => calls::skill_use(skill, true, scene),
             Self::SkillNotUsed(skill) => calls::skill_use(skill, false, scene),
+            Self::SkillsInOrder(skills) => skill_order::put_to(skills, scene),
             Self::Called(called) => called.put_to(scene),
             Self::NotCalled(pattern) => calls::not_called(pattern, scene),
             Self::CalledBefore(order) => order.put_to(scene),
@@ -158,6 +177,9 @@ impl Check {
             Self::Not(check) => check.find(scene)?.negated(),
             Self::Fact(fact, pattern) => fact.put_to(pattern, scene),
             Self::Assertion(assertion) => assertion.assess(scene)?.0,
+            Self::Share(share) => share.put_to(scene)?,
+            Self::Graded(graded) => graded.put_to(scene)?,
+            Self::Waza(leaf) => leaf.put_to(scene)?,
         })
     }
 }

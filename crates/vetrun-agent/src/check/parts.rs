@@ -19,14 +19,17 @@ impl Check {
         match self {
             Self::All(checks) | Self::Any(checks) => checks.iter().flat_map(Self::leaves).collect(),
             Self::Not(check) => check.leaves(),
+            Self::Share(share) => share.of.iter().flat_map(Self::leaves).collect(),
+            Self::Graded(graded) => graded.check.leaves(),
             leaf => vec![leaf],
         }
     }
 
     pub(crate) fn skills(&self) -> impl Iterator<Item = &Located<String>> {
-        self.leaves().into_iter().filter_map(|leaf| match leaf {
-            Self::SkillUsed(skill) | Self::SkillNotUsed(skill) => Some(skill),
-            _ => None,
+        self.leaves().into_iter().flat_map(|leaf| match leaf {
+            Self::SkillUsed(skill) | Self::SkillNotUsed(skill) => std::slice::from_ref(skill),
+            Self::SkillsInOrder(skills) => skills,
+            _ => &[],
         })
     }
 
@@ -79,10 +82,19 @@ impl Check {
     pub(crate) fn tells_apart(&self, kit: &Kit, other: &Kit) -> bool {
         self.leaves().iter().any(|leaf| leaf.applies_with(kit) != leaf.applies_with(other))
             || (kit != other && self.call_patterns().any(|pattern| pattern.tool.is_about_kit()))
+            || (kit != other
+                && self
+                    .leaves()
+                    .iter()
+                    .any(|leaf| matches!(leaf, Self::Waza(it) if it.is_about_skills())))
     }
 
     pub(crate) fn runs_a_command(&self) -> bool {
         self.leaves().iter().any(|leaf| matches!(leaf, Self::Run(_)))
+    }
+
+    pub(crate) fn reads_files(&self) -> bool {
+        self.leaves().iter().any(|leaf| leaf.reads_only_state() || matches!(leaf, Self::Judge(_)))
     }
 
     /// Whether it asks only what was left behind, and not how that came about.
@@ -124,6 +136,11 @@ impl Check {
                 checks.0.iter_mut().for_each(|check| check.for_each_file(visit))
             }
             Self::Not(check) => check.for_each_file(visit),
+            Self::Share(share) => {
+                share.of.0.iter_mut().for_each(|check| check.for_each_file(visit))
+            }
+            Self::Graded(graded) => graded.check.for_each_file(visit),
+            Self::Waza(leaf) => leaf.patterns().into_iter().for_each(in_text),
             _ => {}
         }
     }

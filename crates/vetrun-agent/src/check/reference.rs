@@ -27,6 +27,12 @@ pub(crate) struct Reference {
     pub(crate) is_folder: bool,
 }
 
+impl Reference {
+    pub(super) fn to(written: Located<String>) -> Self {
+        Self { written, path: PathBuf::new(), is_folder: false }
+    }
+}
+
 /// A JSON Schema. Loading a suite reads each one that is named by its file.
 #[derive(Clone, Debug)]
 pub(crate) enum Schema {

@@ -72,7 +72,7 @@ pub(super) fn probe(
     }
 }
 
-fn fit(pattern: &Pattern, text: &str, expected: String) -> Finding {
+pub(super) fn fit(pattern: &Pattern, text: &str, expected: String) -> Finding {
     let fit = pattern.fit(Subject::Text(text));
     let remark = fit.remark().filter(|_| fit.truth != Truth::Yes);
     let seen = remark.map_or_else(|| show(text), |remark| format!("{remark}, in {}", show(text)));

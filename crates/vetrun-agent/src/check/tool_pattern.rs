@@ -7,6 +7,7 @@ use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 use vetrun_input::{Glob, ShorthandFor};
 
+use super::waza::ToolName;
 use crate::adapter::Profile;
 use crate::trajectory::{Call, ToolKind};
 
@@ -21,13 +22,16 @@ pub(crate) struct ToolPattern {
     name: Glob,
     #[serde(skip)]
     kind: Option<ToolKind>,
+    /// In place of both.
+    #[serde(skip)]
+    waza: Option<ToolName>,
 }
 
 impl ShorthandFor for ToolPattern {
     type Short = Glob;
 
     fn expand(name: Glob) -> Self {
-        Self { kind: kind_named(name.as_str()), name }
+        Self { kind: kind_named(name.as_str()), name, waza: None }
     }
 }
 
@@ -37,10 +41,17 @@ fn kind_named(name: &str) -> Option<ToolKind> {
 
 impl ToolPattern {
     pub(super) fn named(name: Glob) -> Self {
-        Self { name, kind: None }
+        Self { name, kind: None, waza: None }
+    }
+
+    pub(super) fn of_waza(tool: ToolName) -> Self {
+        Self { name: Glob::literal(&tool.written), kind: None, waza: Some(tool) }
     }
 
     pub(super) fn matches(&self, call: &Call, profile: &Profile) -> bool {
+        if let Some(tool) = &self.waza {
+            return tool.matches(call);
+        }
         let is_alias =
             |(alias, name): &(&str, &str)| *name == call.name && self.name.matches(alias);
         match self.kind {
@@ -67,7 +78,10 @@ impl ToolPattern {
 
     /// Whether it could match at all. A kind always can.
     pub(super) fn is_among<'a>(&self, mut names: impl Iterator<Item = &'a str>) -> bool {
-        self.kind.is_some() || names.any(|name| self.name.matches(name))
+        match &self.waza {
+            Some(tool) => tool.is_among(names),
+            None => self.kind.is_some() || names.any(|name| self.name.matches(name)),
+        }
     }
 }
 

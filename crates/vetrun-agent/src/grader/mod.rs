@@ -2,7 +2,7 @@
 
 mod scene;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 
 use serde_json::json;
@@ -146,6 +146,7 @@ impl Grader for SuiteGrader<'_> {
             secrets: &self.secrets,
             evidence,
             inputs,
+            scores: RefCell::default(),
             workspace: OnceCell::new(),
         };
         let applicable = case.checks.iter().filter(|check| check.applies_with(&scene.context.kit));

@@ -1,6 +1,7 @@
 //! One attempt, as its checks see it.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
 use std::io;
 use std::path::Path;
 
@@ -31,6 +32,8 @@ pub(crate) struct Scene<'a> {
     pub(crate) context: Context,
     pub(crate) evidence: &'a Evidence,
     pub(crate) references: &'a References,
+    /// Those of the named checks so far.
+    pub(crate) scores: RefCell<HashMap<String, f64>>,
     pub(super) inputs: &'a dyn Inputs,
     pub(super) workspace: OnceCell<Workspace>,
 }

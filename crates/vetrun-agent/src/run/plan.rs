@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
-use vetrun_engine::{Cell, Label, Order, Plan, Shape, SuitePath};
+use vetrun_engine::{Cell, Label, OnFailure, Order, Plan, Shape, SuitePath};
 
 use vetrun_input::Glob;
 
@@ -50,6 +50,7 @@ impl Suite {
             arm,
             trials: self.cases[case].trials_on(&self.arms[arm]),
             retries: self.arms[arm].retries,
+            on_failure: OnFailure::default(),
         };
         self.cells().map(cell).collect()
     }
@@ -97,6 +98,7 @@ impl ReadyCase<'_> {
             .with("row", json!(is_row_read.then_some(&case.variables)))
             .with("skills", skills(&self.skills, case.skills.is_some()))
             .with("timeout", json!(case.timeout.map(|limit| limit.get().as_secs_f64())))
+            .with("instructions", json!(case.briefing))
             .with("max_turns", json!(case.max_turns))
     }
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
+use serde::Serialize;
 use vetrun_engine::Gate;
 use vetrun_input::{Count, Located, OneOrMore, Span, TimeLimit, suggest};
 
@@ -40,7 +41,24 @@ pub(crate) struct Case {
     pub(crate) teardown: Vec<Hook>,
     pub(crate) probes: Vec<(String, Hook)>,
     pub(crate) locks: Vec<String>,
+    pub(crate) briefing: Option<Briefing>,
     span: Span,
+}
+
+/// Standing instructions of a case's own, in place of the arm's.
+#[derive(Serialize)]
+pub(crate) struct Briefing {
+    pub(super) standing: String,
+    /// The text of a skill. An arm that is kept from the case's skills does not get it.
+    pub(super) skill: Option<String>,
+}
+
+impl Briefing {
+    fn on(&self, arm: &Arm) -> String {
+        let parts =
+            [&self.standing].into_iter().chain(self.skill.iter().filter(|_| !arm.has_own_skills));
+        Vec::from_iter(parts.map(String::as_str).filter(|part| !part.is_empty())).join("\n\n")
+    }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -82,10 +100,12 @@ impl Case {
         self.skills_on(arm).map_or(Cow::Borrowed(&arm.kit), |own| Cow::Owned(arm.kit_with(own)))
     }
 
-    /// The arm with this case's limits and skills, if it has any.
+    /// The arm with this case's limits, skills and instructions, if it has any.
     pub(crate) fn adjusted(&self, arm: &Arm) -> Option<Arm> {
         let skills = self.skills_on(arm);
-        (skills.is_some() || self.timeout.is_some() || self.max_turns.is_some()).then(|| Arm {
+        let has_limits = self.timeout.is_some() || self.max_turns.is_some();
+        (skills.is_some() || has_limits || self.briefing.is_some()).then(|| Arm {
+            instructions: self.briefing.as_ref().map(|it| it.on(arm)).or(arm.instructions.clone()),
             timeout: self.timeout_on(arm),
             max_turns: self.max_turns.or(arm.max_turns),
             ..arm.with_skills(skills.unwrap_or(&arm.skills))
@@ -181,6 +201,7 @@ impl Loader<'_> {
             follow_ups: case.follow_ups.into_iter().map(|next| next.0).collect(),
             trigger: case.implied.trigger,
             variables: case.implied.variables,
+            briefing: case.implied.briefing,
             timeout: case.timeout,
             max_turns: case.max_turns.map(Count::get),
             trials: case.trials.map(Count::get).filter(|_| self.request.trials.is_none()),

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use vetrun_input::{Count, Located, OneOrMore, ShellText, Shorthand, ShorthandFor, TimeLimit};
 
+use super::Briefing;
 use super::trigger::Trigger;
 use crate::check::Check;
 use crate::script::Step;
@@ -78,6 +79,7 @@ pub(super) struct Implied {
     pub(super) suite_teardown: Option<Located<ShellText>>,
     /// For each of `files`, the folder of the workspace that it goes into. By default, the top.
     pub(super) places: Vec<String>,
+    pub(super) briefing: Option<Briefing>,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -98,6 +98,7 @@ impl Loader<'_> {
             rate: self.rate_rule(gate),
             each_case: gate.each_case.as_ref().map(|floor| floor.get()),
             lift: gate.lift.as_ref().map(|lift| self.lift_rule(lift, confidence, arms)),
+            ..Rules::default()
         };
         if rules == Rules::default() { Gate::EVERY_TRIAL } else { Gate::Rules(rules) }
     }

@@ -16,8 +16,8 @@ pub(super) struct Loader<'a> {
     pub(super) request: &'a Request,
     pub(super) purpose: Purpose,
     pub(super) hidden: Hidden,
-    /// By where they are named, since arms share the suite's list. `None` if one did not load.
-    pub(super) skills: HashMap<Span, Option<Skill>>,
+    /// By where and how they are named, since arms share the suite's list. `None` if one did not load.
+    pub(super) skills: HashMap<(Span, String), Option<Skill>>,
     pub(super) schemas: HashMap<PathBuf, Option<Arc<Validator>>>,
 }
 

@@ -33,8 +33,9 @@ use crate::prices::Prices;
 use crate::rehearse::Play;
 use crate::replay::Tolerance;
 pub(crate) use arm::{Arm, Model};
-pub(crate) use case::{Case, Fixture};
+pub(crate) use case::{Briefing, Case, Fixture};
 pub use format::{Original, harness_eval};
+pub(crate) use format::waza;
 pub(crate) use hidden::Hidden;
 pub(crate) use hook::Hook;
 pub(crate) use server::{Server, Transport};
@@ -84,6 +85,8 @@ pub struct Request {
     /// then draws a warning, and is otherwise refused.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dialect: Option<Dialect>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waza: Option<waza::Options>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -107,6 +110,7 @@ impl Request {
             without_skills: self.without_skills || earlier.without_skills,
             replay: self.replay.or(earlier.replay),
             dialect: self.dialect.or(earlier.dialect),
+            waza: self.waza.or(earlier.waza),
         }
     }
 }
@@ -132,7 +136,7 @@ impl Suite {
         let [usual, other] = FILE_NAMES.map(|name| folder.join(name));
         let of_skill = folder.join(format::SKILL_CREATOR_FILE);
         let of_evals = folder.join(of_skill.file_name().unwrap_or_default());
-        [usual.clone(), other, of_skill, of_evals]
+        [usual.clone(), other, of_skill, of_evals, folder.join(waza::FILE)]
             .into_iter()
             .find(|it| it.exists())
             .or_else(|| harness_eval::folder_at(folder))

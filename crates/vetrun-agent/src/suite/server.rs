@@ -21,29 +21,29 @@ use super::{Purpose, Variables};
 const BYPRODUCTS: [&str; 2] = [".git", "__pycache__"];
 
 /// Give it one of `command`, `url` and `mock`.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Server")]
 pub(super) struct ServerFile {
     /// A program and its arguments. It starts in this file's folder, outside the sandbox.
-    command: Option<Located<Vec<Located<String>>>>,
+    pub(super) command: Option<Located<Vec<Located<String>>>>,
     /// More variables for the command. `${NAME}` is one from `env`, `pass_env` or `secrets`.
     #[serde(default)]
-    env: IndexMap<String, Located<String>>,
+    pub(super) env: IndexMap<String, Located<String>>,
     /// The address of a server over streamable HTTP.
-    url: Option<Located<String>>,
+    pub(super) url: Option<Located<String>>,
     /// Headers for it, with `${NAME}` as in `env`.
     #[serde(default)]
-    headers: IndexMap<String, Located<String>>,
+    pub(super) headers: IndexMap<String, Located<String>>,
     /// Tools with fixed answers, by name.
-    mock: Option<Mock>,
+    pub(super) mock: Option<Mock>,
     /// The files and folders that make up the server. Their contents are part of a trial's identity.
     #[serde(default, skip_serializing)]
-    files: Vec<Located<String>>,
+    pub(super) files: Vec<Located<String>>,
     /// Any text that changes when the server does, with `${NAME}` as in `env`. It is part of a
     /// trial's identity.
     #[serde(skip_serializing)]
-    version: Option<Located<String>>,
+    pub(super) version: Option<Located<String>>,
 }
 
 #[derive(Clone)]

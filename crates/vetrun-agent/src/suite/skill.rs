@@ -52,11 +52,12 @@ impl Loader<'_> {
     }
 
     pub(super) fn load_skill(&mut self, written: &Located<String>) -> Option<&Skill> {
-        if !self.skills.contains_key(&written.span) {
+        let key = (written.span, written.value.clone());
+        if !self.skills.contains_key(&key) {
             let skill = self.read_skill(written);
-            self.skills.insert(written.span, skill);
+            self.skills.insert(key.clone(), skill);
         }
-        self.skills.get(&written.span)?.as_ref()
+        self.skills.get(&key)?.as_ref()
     }
 
     fn read_skill(&mut self, written: &Located<String>) -> Option<Skill> {
@@ -94,7 +95,9 @@ impl Loader<'_> {
     pub(super) fn skills_named(&mut self, list: &[Located<String>]) -> Vec<Skill> {
         let mut skills: Vec<Skill> = Vec::new();
         for written in list {
-            let Some(Some(skill)) = self.skills.get(&written.span) else { continue };
+            let Some(Some(skill)) = self.skills.get(&(written.span, written.value.clone())) else {
+                continue;
+            };
             if skills.iter().any(|other| other.name == skill.name) {
                 let help = "keep one, or put each in an arm of its own";
                 self.reader.error(

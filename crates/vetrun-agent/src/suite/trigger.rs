@@ -14,13 +14,13 @@ use crate::script::Step;
 pub(super) struct TriggerFile {
     /// Prompts that should make the agent load the skill.
     #[serde(default)]
-    should: Vec<Located<Shorthand<Prompt>>>,
+    pub(super) should: Vec<Located<Shorthand<Prompt>>>,
     /// Prompts that should not.
     #[serde(default)]
-    should_not: Vec<Located<Shorthand<Prompt>>>,
+    pub(super) should_not: Vec<Located<Shorthand<Prompt>>>,
     /// Folders whose contents are copied into the workspace, and single files.
     #[serde(default)]
-    files: OneOrMore<Located<String>>,
+    pub(super) files: OneOrMore<Located<String>>,
 }
 
 /// What a case that came from `triggers` is about.

@@ -1,5 +1,6 @@
 //! What is left to do, and when to stop.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use crate::{AttemptId, Course, Fault, Outcome, Outcomes, Plan, Remedy, Rubric, Standing, Trial};
@@ -27,6 +28,16 @@ pub(super) struct Agenda<'a> {
     source: Source<'a>,
     /// Absent when only grading.
     plan: Option<&'a Plan>,
+    setbacks: Setbacks,
+}
+
+/// What [`OnFailure`](crate::OnFailure) needs to know.
+#[derive(Default)]
+struct Setbacks {
+    /// How often each unsettled trial has been tried again.
+    retries: HashMap<Trial, u32>,
+    /// By arm, the cell that ended it.
+    halted_by: HashMap<usize, usize>,
 }
 
 enum Source<'a> {
@@ -42,13 +53,23 @@ impl<'a> Agenda<'a> {
         if !rubric.can_stop() || before.shard.is_some() {
             let trials = plan.trials().filter(|trial| before.of(*trial).needs_attempt());
             let tasks = Box::new(trials.map(|trial| Task::Attempt { trial, retry: 0 }));
-            return Self { size, source: Source::Fixed(tasks), plan: Some(plan) };
+            return Self {
+                size,
+                source: Source::Fixed(tasks),
+                plan: Some(plan),
+                setbacks: Setbacks::default(),
+            };
         }
         let earlier =
             |trial| Some(before.of(trial)).filter(|trial| !trial.needs_attempt()).map(Into::into);
         let course = Course::new(plan, rubric, earlier);
         let size = if course.is_over() { 0 } else { size };
-        Self { size, source: Source::Gated(Box::new(course)), plan: Some(plan) }
+        Self {
+            size,
+            source: Source::Gated(Box::new(course)),
+            plan: Some(plan),
+            setbacks: Setbacks::default(),
+        }
     }
 
     /// In plan order, so that a gate can decide before all are graded.
@@ -57,13 +78,18 @@ impl<'a> Agenda<'a> {
         let ungraded = plan.trials().map(|trial| standing.of(trial)).filter(|found| found.ungraded);
         let tasks = ungraded
             .filter_map(|found| Some(Task::Grade { trial: found.trial, attempt: found.decisive? }));
-        Self { size, source: Source::Fixed(Box::new(tasks)), plan: None }
+        Self {
+            size,
+            source: Source::Fixed(Box::new(tasks)),
+            plan: None,
+            setbacks: Setbacks::default(),
+        }
     }
 
     /// Near a verdict this holds back, and may have a task again once a trial has settled.
     pub(super) fn next(&mut self) -> Option<Task> {
         match &mut self.source {
-            Source::Fixed(tasks) => tasks.next(),
+            Source::Fixed(tasks) => tasks.find(|task| !self.setbacks.rule_out(*task, self.plan)),
             Source::Gated(course) => course.start().map(|trial| Task::Attempt { trial, retry: 0 }),
         }
     }
@@ -73,9 +99,24 @@ impl<'a> Agenda<'a> {
     }
 
     pub(super) fn settle(&mut self, trial: Trial, own: Outcome, comparable: Option<Outcome>) {
+        self.setbacks.retries.remove(&trial);
+        if let Some(cell) = self.plan.map(|plan| plan.cells[trial.cell])
+            && cell.on_failure.skips_the_rest
+            && own != Outcome::Passed
+        {
+            self.setbacks.halted_by.entry(cell.arm).or_insert(trial.cell);
+        }
         if let Source::Gated(course) = &mut self.source {
             course.settle(trial, Outcomes { own, comparable });
         }
+    }
+
+    /// Whether a trial that has failed its checks gets another attempt.
+    pub(super) fn tries_again(&mut self, trial: Trial) -> bool {
+        let allowed = self.plan.map_or(0, |plan| plan.cells[trial.cell].on_failure.retries);
+        let used = self.setbacks.retries.entry(trial).or_default();
+        *used += 1;
+        *used <= allowed
     }
 
     /// How long to wait before another attempt, or `None` if there is to be none. The wait doubles,
@@ -94,5 +135,14 @@ impl<'a> Agenda<'a> {
         };
         let wait = FIRST_BACKOFF.saturating_mul(2_u32.saturating_pow(retry)).min(longest);
         Some(wait.mul_f64(0.5 + fastrand::f64() / 2.0))
+    }
+}
+
+impl Setbacks {
+    fn rule_out(&self, task: Task, plan: Option<&Plan>) -> bool {
+        let (Task::Attempt { trial, .. }, Some(plan)) = (task, plan) else { return false };
+        let cell = plan.cells[trial.cell];
+        cell.on_failure.skips_the_rest
+            && self.halted_by.get(&cell.arm).is_some_and(|culprit| *culprit != trial.cell)
     }
 }

@@ -159,7 +159,14 @@ impl Dispatcher<'_, '_, '_> {
         match (checks, work.task, record) {
             (Ok(Some(checks)), _, record) => {
                 self.session.writer.record_grade(work.attempt, &checks)?;
-                self.settle(trial, Outcome::of(&checks), record, checks);
+                let outcome = Outcome::of(&checks);
+                if outcome == Outcome::Failed
+                    && self.stop.is_none()
+                    && self.agenda.tries_again(trial)
+                {
+                    return Ok(LaneState::BackingOff { until: Instant::now(), trial, retry: 0 });
+                }
+                self.settle(trial, outcome, record, checks);
             }
             (Ok(None), Task::Attempt { retry, .. }, Some(record)) => {
                 return Ok(self.after_unfinished(trial, retry, record));

@@ -1,5 +1,6 @@
 //! From outcomes to a verdict.
 
+mod accuracy;
 mod arm;
 mod course;
 mod each_check;
@@ -17,6 +18,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Arm, Outcome, Rubric, TrialStanding};
+pub use accuracy::AccuracyRule;
 pub use course::Course;
 pub use each_check::{CheckScore, Thresholds};
 pub use lift::Lift;
@@ -43,6 +45,8 @@ pub struct Rules {
     /// The share of its trials that every case must pass.
     pub each_case: Option<f64>,
     pub lift: Option<LiftRule>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accuracy: Option<AccuracyRule>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -64,8 +68,12 @@ pub struct LiftRule {
 }
 
 impl Gate {
-    pub const EVERY_TRIAL: Self =
-        Self::Rules(Rules { rate: Some(RateRule::Fixed(1.0)), each_case: None, lift: None });
+    pub const EVERY_TRIAL: Self = Self::Rules(Rules {
+        rate: Some(RateRule::Fixed(1.0)),
+        each_case: None,
+        lift: None,
+        accuracy: None,
+    });
 
     pub fn lift(&self) -> Option<&LiftRule> {
         match self {
@@ -81,7 +89,7 @@ impl Gate {
 
     /// Whether a failed trial of this arm weighs against a pass.
     pub fn holds_to_account(&self, arm: &Arm) -> bool {
-        let Self::Rules(Rules { rate, each_case, lift }) = self else {
+        let Self::Rules(Rules { rate, each_case, lift, .. }) = self else {
             return matches!(self, Self::EachCheck(_)) && !arm.baseline;
         };
         (!arm.baseline && (rate.is_some() || each_case.is_some()))
@@ -91,7 +99,7 @@ impl Gate {
 
 impl fmt::Display for Gate {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self::Rules(Rules { rate, each_case, lift }) = self else {
+        let Self::Rules(Rules { rate, each_case, lift, accuracy }) = self else {
             return formatter.write_str(match self {
                 Self::MeasureOnly => "the suite only measures",
                 _ => "each check must meet its threshold in every case",
@@ -111,7 +119,12 @@ impl fmt::Display for Gate {
         let lift = lift.as_ref().map(|lift| {
             format!("{} must be {}{}", lift.arm, lift.claim(), at_confidence(lift.confidence))
         });
-        formatter.write_str(&Vec::from_iter([rate, floor, lift].into_iter().flatten()).join("; "))
+        let accuracy = accuracy
+            .as_ref()
+            .map(|rule| format!("trigger tests need {}%", hundredths(rule.at_least)));
+        formatter.write_str(
+            &Vec::from_iter([rate, floor, lift, accuracy].into_iter().flatten()).join("; "),
+        )
     }
 }
 

@@ -2,11 +2,12 @@
 
 use vetrun_stats::Bounds;
 
+use super::accuracy::{AccuracyRule, AccuracyTest};
 use super::arm::{ArmTest, Rate, Score};
 use super::lift::LiftTest;
 use super::rounds::Rounds;
 use super::{Gate, Outcomes, RateRule, Rules, Verdict};
-use crate::{Outcome, Plan, Rubric, Trial};
+use crate::{Arm, Outcome, Plan, Rubric, Trial};
 
 #[derive(Clone)]
 pub struct Referee<'a> {
@@ -17,6 +18,9 @@ pub struct Referee<'a> {
     /// By arm. Absent for one that has no rule of its own.
     arms: Vec<Option<ArmTest>>,
     lift: Option<LiftTest<'a>>,
+    accuracy_rule: Option<&'a AccuracyRule>,
+    /// By arm, if there is such a rule.
+    accuracies: Vec<Option<AccuracyTest>>,
     cells: Vec<Score>,
     rounds: Rounds,
     /// Trials of the first round that were never run.
@@ -83,10 +87,30 @@ impl<'a> Referee<'a> {
         let rate_tests = if let Some(RateRule::Sequential { .. }) = rate { gated } else { 0 };
         let tests = rate_tests + usize::from(gate.lift().is_some());
         let rate = rate.map(|rule| Rate::new(rule, tests));
+        let accuracy_rule =
+            if let Gate::Rules(rules) = gate { rules.accuracy.as_ref() } else { None };
+        let accuracies = accuracy_rule.into_iter().flat_map(|rule| {
+            let test = move |(index, arm): (usize, &Arm)| {
+                AccuracyTest::new(plan, index, rule).filter(|_| !arm.baseline)
+            };
+            plan.arms.iter().enumerate().map(test)
+        });
+        let rated = accuracy_rule.map(|rule| {
+            let cells = plan.cells.iter().filter(|cell| rule.weight(plan, cell).is_none());
+            Plan { cells: cells.copied().collect(), ..plan.clone() }
+        });
+        let is_unrated =
+            |arm| rated.as_ref().is_some_and(|it| it.cells.iter().all(|cell| cell.arm != arm));
         let arms = plan.arms.iter().enumerate().map(|(index, arm)| match gate {
             Gate::MeasureOnly => Some(ArmTest::new(plan, index, Some(Rate::Measured), None, false)),
-            _ if arm.baseline || (rate.is_none() && floor.is_none()) => None,
-            _ => Some(ArmTest::new(plan, index, rate, floor, is_sequential)),
+            _ if arm.baseline || is_unrated(index) || (rate.is_none() && floor.is_none()) => None,
+            _ => Some(ArmTest::new(
+                rated.as_ref().unwrap_or(plan),
+                index,
+                rate,
+                floor,
+                is_sequential,
+            )),
         });
         let trials = plan.cells.iter().map(|cell| cell.trials);
         let unplayed = |trials: u32| Score { planned: trials.into(), ..Score::default() };
@@ -100,6 +124,8 @@ impl<'a> Referee<'a> {
             },
             arms: arms.collect(),
             lift: gate.lift().map(|rule| LiftTest::new(plan, rule, tests)),
+            accuracy_rule,
+            accuracies: accuracies.collect(),
             cells: trials.clone().map(unplayed).collect(),
             rounds: Rounds::new(plan.order, trials),
             untried: 0,
@@ -115,9 +141,14 @@ impl<'a> Referee<'a> {
         let is_only_measured = own.is_none() && !lift.is_some_and(|lift| lift.involves(arm));
         !self.says_stop()
             && (is_only_measured
+                || self.accuracy_weight(trial).is_some()
                 || own.is_some_and(|test| self.is_open(test))
                 || lift.is_some_and(|lift| lift.wants(self.plan, trial))
                 || (self.timing != Timing::AnyTime && !self.rounds.has_whole_round()))
+    }
+
+    fn accuracy_weight(&self, trial: Trial) -> Option<f64> {
+        self.accuracy_rule?.weight(self.plan, &self.plan.cells[trial.cell])
     }
 
     fn is_open(&self, test: &ArmTest) -> bool {
@@ -137,7 +168,11 @@ impl<'a> Referee<'a> {
         let (cell, is_wanted) = (self.plan.cells[trial.cell], self.wants(trial));
         if is_wanted {
             let is_open = self.arms[cell.arm].as_ref().is_some_and(|test| self.is_open(test));
-            if let Some(test) = self.arms[cell.arm].as_mut().filter(|_| is_open) {
+            if let Some(weight) = self.accuracy_weight(trial) {
+                self.accuracies[cell.arm]
+                    .iter_mut()
+                    .for_each(|test| test.count(weight, outcomes.own));
+            } else if let Some(test) = self.arms[cell.arm].as_mut().filter(|_| is_open) {
                 test.count(trial, outcomes.own, self.cells[trial.cell]);
             }
             if let Some(lift) = self.lift.as_mut().filter(|lift| lift.wants(self.plan, trial)) {
@@ -157,7 +192,8 @@ impl<'a> Referee<'a> {
 
     fn verdicts(&self) -> impl Iterator<Item = Verdict> {
         let arms = self.arms.iter().flatten().map(|test| test.verdict);
-        arms.chain(self.lift.iter().map(|lift| lift.verdict))
+        let accuracies = self.accuracies.iter().flatten().map(AccuracyTest::verdict);
+        arms.chain(accuracies).chain(self.lift.iter().map(|lift| lift.verdict))
     }
 
     fn may_pass(&self) -> bool {
@@ -212,6 +248,8 @@ impl<'a> Referee<'a> {
         let arms = self.arms.iter().flatten().filter(|test| test.verdict == self.verdict);
         let lift = self.lift.iter().filter(|lift| lift.verdict == self.verdict);
         let findings = arms.flat_map(|test| test.findings(self.plan, &self.cells));
+        let accuracies = self.accuracies.iter().flatten().filter(|it| it.verdict() == self.verdict);
+        let findings = findings.chain(accuracies.map(AccuracyTest::finding));
         let findings = Vec::from_iter(findings.chain(lift.map(LiftTest::finding)));
         if findings.is_empty() {
             let untried = || "a pass needs one whole round, and not every case has run".to_owned();

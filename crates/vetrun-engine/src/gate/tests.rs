@@ -15,7 +15,7 @@ fn rubric(rate: Option<RateRule>, each_case: Option<f64>, at_least: Option<f64>)
         at_least,
         confidence: 0.95,
     });
-    let gate = Gate::Rules(Rules { rate, each_case, lift });
+    let gate = Gate::Rules(Rules { rate, each_case, lift, ..Rules::default() });
     Rubric { checks: Vec::new(), gate, stop_early: false }
 }
 

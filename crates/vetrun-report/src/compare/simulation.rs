@@ -30,7 +30,9 @@ fn plan(cases: usize, trials: u32) -> Plan {
             list_price: false,
             shape: shape(),
         }],
-        cells: (0..cases).map(|case| Cell { case, arm: 0, trials, retries: 0 }).collect(),
+        cells: (0..cases)
+            .map(|case| Cell { case, arm: 0, trials, retries: 0, on_failure: Default::default() })
+            .collect(),
         order: Order::Rounds { seed: 0 },
         max_jobs: None,
         caveats: Vec::new(),

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use clap::Args;
+use vetrun_agent::waza::RunHooks;
 use vetrun_agent::{Purpose, Runner, Suite, SuiteGrader};
 use vetrun_engine::{Order, Plan, Reuse, Rubric, RunFile, RunWriter, Shard, Store, Terms};
 use vetrun_input::Dollars;
@@ -120,6 +121,7 @@ pub(super) fn run(args: &RunArgs, store: &Store) -> Result<Exit, Failure> {
     let stop_early = args.stop_early || earlier.is_some_and(|run| run.rubric.stop_early);
     let rubric = Rubric { stop_early, ..grader.rubric() };
     session::warn_of_gate(&plan, &rubric);
+    let _hooks = RunHooks::start(&suite, &supervisor, &console::warning)?;
     // The audition costs money, which a run that is still at its cap does not have.
     if !earlier.is_some_and(|run| run.terms.capped_by.is_some() && run.terms == terms) {
         let heard = grader.audition_judge();

@@ -11,7 +11,10 @@ use vetrun_process::{Entry, Environment, Folders, Found, Output, Tree, Tripwire}
 
 use super::{Run, Script};
 use crate::check::finding::Truth;
+use crate::check::waza::view;
+use crate::confine::Confinement;
 use crate::grader::Scene;
+use crate::suite::Hidden;
 
 /// The agent's files, under those that it must have no say in.
 pub(super) struct Layout<'a> {
@@ -80,14 +83,24 @@ impl<'a> Bench<'a> {
             }
         })?;
         let answer = folders.temp.join("answer.txt");
-        fs::write(&answer, &scene.trajectory.answer)?;
+        match layout.run.project.is_empty() {
+            true => fs::write(&answer, &scene.trajectory.answer)?,
+            false => fs::write(&answer, view::output(&scene.trajectory))?,
+        }
         let row = scene.case.variables.iter().map(|(name, value)| (name.into(), value.into()));
         let variables = row.chain([("VETRUN_ANSWER_FILE".into(), answer.into())]).collect();
         Ok(Self { folders, layout, scene, variables })
     }
 
     pub(super) fn run(&self, Script(script): &Script) -> io::Result<Output> {
-        let Scene { confinement, supervisor, .. } = self.scene;
+        let Scene { confinement, supervisor, arm, .. } = self.scene;
+        let project = &self.layout.run.project;
+        let widened = (!project.is_empty()).then(|| {
+            let mut widened = Confinement::of_arm(arm, &Hidden::default(), &[], supervisor);
+            project.iter().for_each(|folder| widened.sandbox.allow_reading(folder));
+            widened
+        });
+        let confinement = widened.as_ref().unwrap_or(confinement);
         confinement.run_script(script, &self.variables, &self.folders, self.patience(), supervisor)
     }
 

@@ -5,6 +5,8 @@ mod bench;
 mod score;
 mod script;
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use vetrun_engine::Error;
@@ -40,17 +42,33 @@ pub(crate) struct Run {
     /// For `prepare` and for the command, each. By default, that of the attempt.
     #[serde(skip_serializing_if = "Option::is_none")]
     timeout: Option<TimeLimit>,
+    /// For Waza's `program`: folders that it may read, though they hold the suite. Its answer file
+    /// holds Waza's output.
+    #[serde(skip)]
+    project: Vec<PathBuf>,
 }
 
 impl ShorthandFor for Run {
     type Short = Script;
 
     fn expand(command: Script) -> Self {
-        Self { command, files: None, restore: None, prepare: None, score: None, timeout: None }
+        Self {
+            command,
+            files: None,
+            restore: None,
+            prepare: None,
+            score: None,
+            timeout: None,
+            project: Vec::new(),
+        }
     }
 }
 
 impl Run {
+    pub(super) fn of_project(script: String, project: Vec<PathBuf>, timeout: TimeLimit) -> Self {
+        Self { project, timeout: Some(timeout), ..Self::expand(Script(script)) }
+    }
+
     pub(super) fn put_to(&self, scene: &Scene<'_>) -> Result<Finding, Error> {
         let expected =
             self.score.as_ref().map_or("exit code 0".to_owned(), |score| score.expected());

@@ -137,6 +137,10 @@ impl Test {
             Self::Contains(wanted) => {
                 Fit::plain(subject.has_text(&|text| text.contains(&wanted.0)))
             }
+            Self::Mentions(wanted) => {
+                let wanted = wanted.0.to_lowercase();
+                Fit::plain(subject.has_text(&|text| text.to_lowercase().contains(&wanted)))
+            }
             Self::Matches(regex) => Fit::plain(subject.has_text(&|text| regex.is_match(text))),
             Self::Gt(bound) => compare(&|number| number > *bound),
             Self::Gte(bound) => compare(&|number| number >= *bound),

@@ -43,6 +43,8 @@ pub(crate) enum Test {
     OneOf(List<Value>),
     /// It holds this text, in this letter case.
     Contains(Text),
+    /// It holds this text, in any letter case.
+    Mentions(Text),
     /// This regular expression is found in it.
     Matches(Regex),
     /// It is a number above this.

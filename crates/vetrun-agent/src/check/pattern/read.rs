@@ -13,9 +13,9 @@ use vetrun_input::{invalid, suggest};
 use super::{Fields, Pattern, Test, TextPattern};
 use crate::check::written::says_nothing;
 
-pub(super) const TESTS: [&str; 18] = [
-    "equals", "one_of", "contains", "matches", "gt", "gte", "lt", "lte", "exists", "length",
-    "some", "every", "fields", "json", "schema", "all", "any", "not",
+pub(super) const TESTS: [&str; 19] = [
+    "equals", "one_of", "contains", "mentions", "matches", "gt", "gte", "lt", "lte", "exists",
+    "length", "some", "every", "fields", "json", "schema", "all", "any", "not",
 ];
 
 impl<'de> Deserialize<'de> for Pattern {

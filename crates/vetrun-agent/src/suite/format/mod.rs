@@ -7,6 +7,7 @@ pub mod harness_eval;
 mod native;
 mod siblings;
 mod skill_creator;
+pub(crate) mod waza;
 
 use std::path::Path;
 
@@ -33,6 +34,7 @@ pub(super) struct Draft {
 pub enum Original {
     None,
     HarnessEval(Box<harness_eval::HarnessEval>),
+    Waza(Box<waza::Eval>),
 }
 
 impl Draft {
@@ -61,6 +63,8 @@ impl Loader<'_> {
             self.harness_eval_draft(path)?
         } else if skill_creator::recognises(&root) {
             self.skill_creator_draft(path, &root)?
+        } else if waza::recognises(&root) {
+            self.waza_draft(path, &root)?
         } else {
             self.native_draft(path, &root)?
         };
