@@ -7,6 +7,7 @@ mod interval;
 pub mod paired;
 mod repeated;
 mod root;
+mod spread;
 mod wald;
 
 pub use betting::Pairs;
@@ -16,4 +17,5 @@ pub use interval::{
     Interval, clopper_pearson, robbins, robbins_at, robbins_excludes, wilson, wilson_at,
 };
 pub use repeated::{pass_all_k, pass_at_k};
+pub use spread::{Spread, bootstrap};
 pub use wald::{Bounds, Wald};

@@ -19,9 +19,9 @@ use crate::check::pattern::Test;
 use crate::check::written::{List, Text};
 use crate::check::{Check, Schema};
 use crate::judge::JudgeCheck;
-use crate::suite::waza::{Refused, shell_words};
 use crate::lint::Manifest;
 use crate::suite::MANIFEST;
+use crate::suite::waza::{Refused, shell_words};
 
 /// What the graders of one eval share.
 #[derive(Default)]
@@ -310,7 +310,8 @@ impl Reading<'_> {
         let path = Path::new(&value);
         let path = if path.is_dir() { path.join(MANIFEST) } else { path.to_owned() };
         let manifest = Manifest::parse(self.reader.text(&path, Some(span))?);
-        let [name, description] = ["name", "description"].map(|it| manifest.field(it).unwrap_or_default());
+        let [name, description] =
+            ["name", "description"].map(|it| manifest.field(it).unwrap_or_default());
         Some(Asks::Prompt(Relevance::new(&config, name, description, manifest.body())))
     }
 }
