@@ -111,7 +111,15 @@ fn install_harbor(folder: &Path) -> Result<PathBuf> {
         from_conda_forge(folder, &PYTHON)?;
         for packages in [&[PYDANTIC][..], &["--no-deps", HARBOR]] {
             let mut pip = Command::new(&python);
-            pip.args(["-m", "pip", "install", "--quiet", "--only-binary", ":all:"]);
+            pip.args([
+                "-m",
+                "pip",
+                "install",
+                "--quiet",
+                "--root-user-action=ignore",
+                "--only-binary",
+                ":all:",
+            ]);
             run_to_success(pip.args(packages))?;
         }
         Ok(())

@@ -121,6 +121,10 @@ impl Confinement {
         confinement
     }
 
+    pub(crate) fn unset(&mut self, name: &str) {
+        self.environment.remove(std::ffi::OsStr::new(name));
+    }
+
     /// A variable that names a CA bundle or a key file is no use unless that can be read.
     pub(crate) fn allow_named_file(&mut self, value: &str) {
         if value.starts_with('/') && Path::new(value).is_file() {

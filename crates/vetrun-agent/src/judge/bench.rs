@@ -11,6 +11,7 @@ use vetrun_input::Digest;
 use vetrun_model::ApiError;
 use vetrun_process::{Ending, Output, Supervisor};
 
+use super::plain;
 use super::voice::Said;
 use crate::Unready;
 use crate::adapter::{Host, Launch, Provider};
@@ -27,12 +28,13 @@ const INTERRUPT_LATENCY: Duration = Duration::from_millis(50);
 /// One call voids the reply. It may go on a little, since only an agent that ends tells its cost.
 const MOST_CALLS: usize = 3;
 /// How providers and agents word a prompt that is beyond the model's context.
-const OVERFLOW_PHRASES: [&str; 8] = [
+const OVERFLOW_PHRASES: [&str; 9] = [
     "too long",
     "context window",
     "context length",
     "context_length",
     "context size",
+    "maximum length",
     "maximum number of tokens",
     "prompt token count",
     "too many tokens",
@@ -65,7 +67,12 @@ impl Bench {
             || Unready::new(format!("cannot find the judge `{}`", arm.agent), "install it");
         let program = arm.program.clone().ok_or_else(absent)?;
         let mut confinement = Confinement::of_arm(arm, hidden, &[&program], supervisor);
-        let installed = Installed::probe(arm.agent, &program, &confinement, supervisor)?;
+        let installed = match arm.shared {
+            Some(_) => Installed::unasked(&program, supervisor)?,
+            None => Installed::probe(arm.agent, &program, &confinement, supervisor)?,
+        };
+        // Inherited from a Claude Code that started vetrun, it would keep another from starting.
+        confinement.unset("CLAUDECODE");
         let sign_in = arm.sign_in();
         sign_in.values().for_each(|value| confinement.allow_named_file(value));
         arm.login.iter().for_each(|login| confinement.sandbox.allow_writing(login));
@@ -143,11 +150,24 @@ fn said(
     if let Some(call) = trajectory.calls.first() {
         return Ok(Said::AfterTool(format!("it called {}", start_of(&masked(&call.name)))));
     }
+    let is_open = match trajectory.end {
+        Some(End::Completed) => trajectory.answer.is_empty(),
+        Some(End::ProviderError { .. }) => false,
+        _ => true,
+    };
+    if arm.shared.is_some()
+        && output.ending.is_success()
+        && is_open
+        && let Some(reply) = plain::reply(&output.stdout)
+    {
+        return Ok(Said::Text(masked(&reply)));
+    }
     let (status, message) = match &trajectory.end {
         Some(End::Completed) if output.ending.is_success() => {
-            // A plain command never shows its calls, and whoever names one vouches for it.
-            let unseen =
-                trajectory.blind_spots.first().filter(|_| arm.agent.profile().abilities.tools);
+            // A plain command or a wrapper may never show its calls, and whoever names one vouches for it.
+            let is_wrapper = arm.shared.is_some() && arm.names_binary;
+            let shows_calls = arm.agent.profile().abilities.tools && !is_wrapper;
+            let unseen = trajectory.blind_spots.first().filter(|_| shows_calls);
             let text = || Said::Text(masked(&trajectory.answer));
             return Ok(unseen.map_or_else(text, |reason| Said::AfterTool(reason.clone())));
         }

@@ -54,7 +54,7 @@ pub(crate) struct Arm {
     /// `--agent` or `--model` picks another entry of the matrix.
     pub(super) is_passed_over: bool,
     pub(super) agent_span: Option<Span>,
-    pub(super) names_binary: bool,
+    pub(crate) names_binary: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

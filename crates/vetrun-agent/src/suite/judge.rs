@@ -7,7 +7,7 @@ use super::file::{AgentFile, SuiteFile};
 use super::load::Loader;
 use super::{Arm, Case, Model, Variables};
 use crate::AgentName;
-use crate::judge::{Judge, JudgeFile};
+use crate::judge::{Examiner, Judge, JudgeFile};
 use crate::trajectory::ToolKind;
 
 const DEFAULT_TIMEOUT: TimeLimit = TimeLimit::seconds(300);
@@ -166,6 +166,36 @@ impl Loader<'_> {
             understudy,
             context_tokens: tokens,
             instruction: None,
+            is_named,
+            will_be_paid,
+        })
+    }
+
+    /// As [`Self::judge`], for one that a format has made itself.
+    pub(super) fn seat(
+        &mut self,
+        examiner: Examiner,
+        arms: &[Arm],
+        cases: &[Case],
+    ) -> Option<Judge> {
+        cases.iter().flat_map(|case| &case.checks).find(|it| !it.judge_checks().is_empty())?;
+        let will_be_paid = arms.iter().any(|arm| !arm.is_scripted());
+        if will_be_paid {
+            self.require_examiner(&examiner);
+        }
+        let Examiner { arm, context_tokens, instruction, span, .. } = examiner;
+        let scripted = Model::Scripted(AgentName::Builtin.profile().scripted_model.to_owned());
+        let understudy = Arm {
+            program: AgentName::Builtin.find(),
+            deny: ToolKind::ALL.to_vec(),
+            ..Arm::bare("judge", AgentName::Builtin, scripted)
+        };
+        let is_named = span.is_some();
+        Some(Judge {
+            real: Some(arm),
+            understudy,
+            context_tokens,
+            instruction,
             is_named,
             will_be_paid,
         })

@@ -27,14 +27,7 @@ pub(super) fn load(
     store: &Store,
     purpose: Purpose,
 ) -> Result<(Suite, Problems), Problems> {
-    let mut loader = Loader {
-        reader: Reader::new(request.dialect.is_some()),
-        request: &request,
-        purpose,
-        hidden: Hidden::default(),
-        skills: HashMap::new(),
-        schemas: HashMap::new(),
-    };
+    let mut loader = Loader::new(&request, purpose);
     if !path.exists() {
         let help = "name a suite file or its folder, or write a first one with `vetrun init`";
         loader.reader.error(None, format!("there is no suite at {}", path.display()), help);
@@ -46,7 +39,7 @@ pub(super) fn load(
     let Some(draft) = loader.draft(path) else { return loader.reader.finish(None) };
     loader.hide_siblings(path, &draft);
     loader.load_skills(&draft);
-    let Draft { file, cases, arms, gate, original } = draft;
+    let Draft { file, cases, arms, gate, examiner, original } = draft;
 
     if let Some(version) = file.version.as_ref().filter(|version| version.value != 1) {
         let help = "write `version: 1`, or upgrade vetrun";
@@ -59,7 +52,10 @@ pub(super) fn load(
     let (arms, cases) = (loader.select_arms(arms), loader.select_cases(cases));
     loader.require_abilities(&arms, &cases);
     loader.require_scripts(&cases, &arms);
-    let judge = loader.judge(nomination, &arms, &cases);
+    let judge = match examiner {
+        Some(examiner) => loader.seat(examiner, &arms, &cases),
+        None => loader.judge(nomination, &arms, &cases),
+    };
 
     let Loader { mut reader, hidden, skills, .. } = loader;
     let by_folder = skills.into_values().flatten().map(|skill| (skill.folder.clone(), skill));
@@ -97,7 +93,18 @@ pub(super) fn load(
     reader.finish(Some(suite))
 }
 
-impl Loader<'_> {
+impl<'a> Loader<'a> {
+    pub(super) fn new(request: &'a Request, purpose: Purpose) -> Self {
+        Self {
+            reader: Reader::new(request.dialect.is_some()),
+            request,
+            purpose,
+            hidden: Hidden::default(),
+            skills: HashMap::new(),
+            schemas: HashMap::new(),
+        }
+    }
+
     /// Names appear in trial names, terminals and file names.
     pub(super) fn check_name(&mut self, name: &Located<String>) {
         if name.trim().is_empty() || name.contains(char::is_control) || name.len() > 200 {

@@ -21,7 +21,9 @@ type Command = fn(&Flags, &Store) -> Result<u8, Failure>;
 
 const COMMANDS: &[(&str, &Takes, Command)] = &[
     ("run", &run::FLAGS, run::run),
+    ("grade", &documents::GRADE_FLAGS, documents::grade),
     ("envelope", &documents::ENVELOPE_FLAGS, documents::envelope),
+    ("pipeline", &documents::PIPELINE_FLAGS, documents::pipeline),
     ("format", &format::FLAGS, format::format),
 ];
 

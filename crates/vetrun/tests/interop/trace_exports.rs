@@ -76,5 +76,5 @@ under_each_agent!(
     codex: "openai",
     copilot: "github",
     gemini: "gcp.gemini",
-    opencode: "anthropic"
+    opencode: "scripted"
 );

@@ -127,7 +127,11 @@ impl Adapter for Claude {
         if let Some(turns) = launch.arm.max_turns {
             start.args(["--max-turns", &turns.to_string()]);
         }
-        start.set("CLAUDE_CONFIG_DIR", launch.folders.home.join(".claude"));
+        // A judge that inherits the user's environment signs in as the user does.
+        let is_isolated = launch.arm.shared.as_ref().is_none_or(|shared| shared.is_isolated);
+        if is_isolated || !launch.is_judge {
+            start.set("CLAUDE_CONFIG_DIR", launch.folders.home.join(".claude"));
+        }
         start.set("CLAUDE_CODE_TMPDIR", &launch.folders.temp);
         for switch in [
             "DISABLE_TELEMETRY",

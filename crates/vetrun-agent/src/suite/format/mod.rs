@@ -18,6 +18,7 @@ use super::case_file::CaseFile;
 use super::file::SuiteFile;
 use super::load::Loader;
 use super::{Arm, Dialect};
+use crate::judge::Examiner;
 pub(super) use skill_creator::FILE as SKILL_CREATOR_FILE;
 
 /// A suite in our own terms, with every case written out. Nothing about it has been judged yet.
@@ -27,6 +28,7 @@ pub(super) struct Draft {
     /// From a format that makes them itself. Otherwise they come from `file`.
     pub(super) arms: Option<Vec<Arm>>,
     pub(super) gate: Option<Gate>,
+    pub(super) examiner: Option<Examiner>,
     pub(super) original: Original,
 }
 
@@ -39,7 +41,7 @@ pub enum Original {
 
 impl Draft {
     fn new(file: Located<SuiteFile>, cases: Located<Vec<Located<CaseFile>>>) -> Self {
-        Self { file, cases, arms: None, gate: None, original: Original::None }
+        Self { file, cases, arms: None, gate: None, examiner: None, original: Original::None }
     }
 }
 

@@ -14,7 +14,8 @@ pub(crate) struct Destination {
 }
 
 enum Sink {
-    Draft(NamedTempFile),
+    /// No draft lies about until then, where an agent may be at work.
+    File,
     /// Such as `/dev/stdout`, which cannot be replaced.
     Stream(File),
 }
@@ -26,11 +27,13 @@ impl Destination {
         if real.is_some() && inputs.iter().any(|input| input.canonicalize().ok() == real) {
             return Err(refusal(path, &io::Error::other("it is an input of this command")));
         }
-        let is_stream = path.starts_with("/dev") || (path.exists() && real.is_none());
+        let is_descriptor =
+            ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|it| path.starts_with(it));
+        let is_stream = is_descriptor || (path.exists() && real.is_none());
         let target = real.filter(|_| !is_stream).unwrap_or_else(|| path.to_owned());
         let sink = match is_stream {
             true => File::options().append(true).open(path).map(Sink::Stream),
-            false => draft_beside(&target).map(Sink::Draft),
+            false => draft_beside(&target).map(|_| Sink::File),
         };
         Ok(Self { sink: sink.map_err(|error| refusal(path, &error))?, path: target })
     }
@@ -41,7 +44,9 @@ impl Destination {
     ) -> Result<(), Failure> {
         match self.sink {
             Sink::Stream(file) => console::deliver(file, write),
-            Sink::Draft(draft) => {
+            Sink::File => {
+                let draft =
+                    draft_beside(&self.path).map_err(|error| refusal(&self.path, &error))?;
                 console::deliver(draft.as_file(), write)?;
                 draft.persist(&self.path).map(drop).map_err(|it| refusal(&self.path, &it.error))
             }

@@ -2,7 +2,9 @@
 
 pub(super) mod destination;
 mod envelope;
+mod grade;
 mod grading;
+mod pipeline;
 pub(super) mod report;
 mod suite_file;
 mod traces;
@@ -10,6 +12,8 @@ mod traces;
 use vetrun_agent::AgentName;
 
 pub(super) use envelope::{ENVELOPE_FLAGS, envelope};
+pub(super) use grade::{GRADE_FLAGS, grade};
+pub(super) use pipeline::{PIPELINE_FLAGS, pipeline};
 pub(super) use traces::write_traces;
 
 const INTERRUPTED: u8 = 130;

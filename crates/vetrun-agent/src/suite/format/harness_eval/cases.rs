@@ -155,7 +155,7 @@ impl Loader<'_> {
 }
 
 /// Unicode's default order, as far as ASCII goes: signs, digits, then letters, with case breaking ties.
-fn collation_key(name: &str) -> (Vec<usize>, Vec<bool>) {
+pub fn collation_key(name: &str) -> (Vec<usize>, Vec<bool>) {
     const SIGNS: &str = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$";
     let weight = |letter: char| SIGNS.find(letter).unwrap_or(SIGNS.len() + letter as usize);
     (

@@ -119,7 +119,7 @@ impl Loader<'_> {
 }
 
 /// Joined as Node.js does it, which takes `..` for a step back in the text.
-fn from_folder(written: &str, folder: &Path) -> String {
+pub(super) fn from_folder(written: &str, folder: &Path) -> String {
     if written.starts_with('/') || written.starts_with("~/") {
         return written.to_owned();
     }

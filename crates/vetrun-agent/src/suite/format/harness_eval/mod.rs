@@ -6,6 +6,7 @@ mod arm;
 mod assertions;
 mod cases;
 mod config;
+mod judge;
 mod options;
 mod typed;
 
@@ -20,13 +21,16 @@ use super::{Draft, Original};
 use crate::AgentName;
 pub use crate::check::Account;
 use crate::check::Check;
+use crate::judge::{JudgeCheck, Overrides};
 use crate::script::Step;
 use crate::suite::Arm;
 use crate::suite::case_file::CaseFile;
 use crate::suite::file::SuiteFile;
 use crate::suite::load::Loader;
 use cases::WrittenCase;
+pub use cases::collation_key;
 use config::Config;
+pub(crate) use judge::load_examiner;
 pub use options::adapter_named;
 use typed::{Typed, each};
 
@@ -79,6 +83,7 @@ impl Loader<'_> {
         self.reader.mapping(&root, &KEYS)?;
         let agent = self.harness_agent(&root);
         let default = root.get("defaultConfig").map(|it| self.harness_config(&it, folder, &[]));
+        let judge = root.get("judge").map(|judge| self.judge_block(&judge, folder));
         let matrix = self.reader.required(&root, "matrix");
         let matrix = matrix.and_then(|matrix| self.reader.filled_list(&matrix));
         let entries = matrix.and_then(|all| each(all, |entry| self.matrix_entry(entry, folder)));
@@ -104,11 +109,16 @@ impl Loader<'_> {
             cases: cases.iter().map(|case| (case.id.value.clone(), shown_case(case))).collect(),
             entries: entries.iter().map(|it| (it.label.value.clone(), shown_entry(it))).collect(),
         }));
+        let is_judged =
+            self.request.dialect.is_none() && cases.iter().any(|it| !it.expectations.is_empty());
+        let examiner = is_judged
+            .then(|| self.examiner(judge.unwrap_or_default(), &Overrides::default()))
+            .flatten();
         let span = root.span();
         let cases = cases.into_iter().map(|case| self.case_file(case, &arms, &file)).collect();
         let file = Located { value: SuiteFile::default(), span };
         let draft = Draft::new(file, Located { value: cases, span });
-        Some(Draft { arms: Some(arms), gate: Some(gate), original, ..draft })
+        Some(Draft { arms: Some(arms), gate: Some(gate), examiner, original, ..draft })
     }
 
     fn harness_agent(&mut self, root: &Unread) -> Option<AgentName> {
@@ -229,7 +239,7 @@ impl Loader<'_> {
         });
         let value = CaseFile {
             script: case.script.or_else(usual),
-            checks: assertions.collect(),
+            checks: assertions.chain(self.judged(case.expectations)).collect(),
             trials: Count::new(case.repetitions.try_into().unwrap_or(u32::MAX)),
             tags: OneOrMore(case.category.into_iter().filter(|it| is_tag(it)).collect()),
             id: Some(case.id),
@@ -237,6 +247,17 @@ impl Loader<'_> {
             ..CaseFile::default()
         };
         Located { value, span: case.span }
+    }
+
+    /// Under harness-eval's own command line, judging is a later step.
+    fn judged(&self, expectations: Vec<Located<String>>) -> Vec<Located<Check>> {
+        let claims = Vec::from_iter(expectations.iter().map(|claim| claim.value.clone()));
+        let checks = JudgeCheck::of_checklist(&claims).into_iter().zip(expectations);
+        let located = |(check, claim): (_, Located<String>)| Located {
+            value: Check::Judge(vetrun_input::Shorthand(check)),
+            span: claim.span,
+        };
+        checks.filter(|_| self.request.dialect.is_none()).map(located).collect()
     }
 }
 
