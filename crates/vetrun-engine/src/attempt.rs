@@ -76,6 +76,15 @@ pub struct Fault {
     pub remedy: Remedy,
 }
 
+impl Fault {
+    pub(crate) const COST_CAP: &str = "cost cap reached";
+
+    /// Whether it is the user's own limit, and nothing that went wrong.
+    pub fn is_cost_cap(&self) -> bool {
+        self.cause == Self::COST_CAP
+    }
+}
+
 /// What the engine does about a fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

@@ -1,6 +1,4 @@
-//! How each arm did against each baseline, and against the arm that its gate names.
-
-use std::collections::BTreeSet;
+//! How the arms of the gate's lift did against each other, or else each arm against each baseline.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -31,12 +29,14 @@ impl LiftEntry {
     pub(crate) fn all(report: &Report) -> Vec<Self> {
         let arms = &report.run.plan.arms;
         let of_role = |baseline| (0..arms.len()).filter(move |arm| arms[*arm].baseline == baseline);
-        let mut compared: BTreeSet<_> =
-            of_role(false).flat_map(|arm| of_role(true).map(move |over| (arm, over))).collect();
         let index = |name: &String| arms.iter().position(|arm| arm.name == *name);
-        compared.extend(
-            report.run.rubric.gate.lift().and_then(|rule| index(&rule.arm).zip(index(&rule.over))),
-        );
+        // The checks that count were chosen for the gate's pair, and would not suit another.
+        let compared = match report.run.rubric.gate.lift() {
+            Some(rule) => Vec::from_iter(index(&rule.arm).zip(index(&rule.over))),
+            None => {
+                of_role(false).flat_map(|arm| of_role(true).map(move |over| (arm, over))).collect()
+            }
+        };
         compared.into_iter().map(|(arm, over)| Self::of(report, arm, over)).collect()
     }
 

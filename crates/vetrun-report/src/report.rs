@@ -100,6 +100,10 @@ impl Report {
     /// Why nothing in the run speaks for its subject, if that is so. An outage or a typo can make
     /// a run as inconclusive as a small budget does, and only the budget may be let through.
     pub fn lack_of_evidence(&self) -> Option<String> {
+        if let Some(fault) = self.standing.stopped_by.as_ref().filter(|fault| !fault.is_cost_cap())
+        {
+            return Some(format!("the run was stopped ({})", fault.cause));
+        }
         let (plan, gate) = (&self.run.plan, &self.run.rubric.gate);
         let tallies =
             plan.arms.iter().enumerate().map(|(at, arm)| (arm, self.of_arm(at).counted()));

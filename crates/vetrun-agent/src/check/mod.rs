@@ -168,11 +168,7 @@ impl Check {
             Self::TimeUnder(limit) => budget::time(*limit, scene),
             Self::Run(run) => run.put_to(scene)?,
             Self::Judge(check) => check.put_to(scene)?,
-            Self::All(checks) => {
-                let applicable =
-                    checks.iter().filter(|check| check.applies_with(&scene.context.kit));
-                Finding::all(applicable.map(|check| check.find(scene)))?
-            }
+            Self::All(checks) => Finding::all(checks.iter().map(|check| check.find(scene)))?,
             Self::Any(checks) => Finding::any(checks.iter().map(|check| check.find(scene)))?,
             Self::Not(check) => check.find(scene)?.negated(),
             Self::Fact(fact, pattern) => fact.put_to(pattern, scene),

@@ -7,6 +7,7 @@ use super::pattern::TextPattern;
 use super::{Check, Reference, Schema};
 use crate::evidence::Kit;
 use crate::judge::JudgeCheck;
+use crate::trajectory::ToolKind;
 
 /// A file beside the suite, for the loader to find.
 pub(crate) enum NamedFile<'a> {
@@ -65,12 +66,25 @@ impl Check {
         })
     }
 
-    /// A check that names a skill or a server does not apply to an arm that lacks it. The rest of
-    /// an `all` still does.
-    pub(crate) fn applies_with(&self, kit: &Kit) -> bool {
-        if let Self::All(checks) = self {
-            return checks.iter().any(|check| check.applies_with(kit));
+    /// An `all` with a part on skills or servers is taken apart, so that its other parts still
+    /// apply to every arm and count in a lift.
+    pub(crate) fn separated(&self) -> Vec<&Self> {
+        let is_about_kit = || {
+            self.skills().next().is_some()
+                || self.call_patterns().any(|pattern| {
+                    pattern.tool.may_mean(ToolKind::Skill) || pattern.tool.may_mean(ToolKind::Mcp)
+                })
+        };
+        match self {
+            Self::All(checks) if is_about_kit() => {
+                checks.iter().flat_map(Self::separated).collect()
+            }
+            whole => vec![whole],
         }
+    }
+
+    /// A check that names a skill or a server does not apply to an arm that lacks it.
+    pub(crate) fn applies_with(&self, kit: &Kit) -> bool {
         let is_absent = |pattern: &CallPattern| {
             kit.absent_servers.iter().any(|server| pattern.tool.names_server(server))
         };
@@ -80,13 +94,13 @@ impl Check {
 
     /// Whether one arm could meet it and another not, merely by what each was given.
     pub(crate) fn tells_apart(&self, kit: &Kit, other: &Kit) -> bool {
-        self.leaves().iter().any(|leaf| leaf.applies_with(kit) != leaf.applies_with(other))
-            || (kit != other && self.call_patterns().any(|pattern| pattern.tool.is_about_kit()))
-            || (kit != other
-                && self
-                    .leaves()
-                    .iter()
-                    .any(|leaf| matches!(leaf, Self::Waza(it) if it.is_about_skills())))
+        let is_uneven = |CallPattern { tool, .. }: &CallPattern| {
+            (kit.skills != other.skills && tool.may_mean(ToolKind::Skill))
+                || (kit.absent_servers != other.absent_servers
+                    && tool.may_mean(ToolKind::Mcp)
+                    && tool.server().is_none())
+        };
+        self.applies_with(kit) != self.applies_with(other) || self.call_patterns().any(is_uneven)
     }
 
     pub(crate) fn runs_a_command(&self) -> bool {

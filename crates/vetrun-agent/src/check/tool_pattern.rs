@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use vetrun_input::{Glob, ShorthandFor};
 
 use super::waza::ToolName;
+use crate::AgentName;
 use crate::adapter::Profile;
 use crate::trajectory::{Call, ToolKind};
 
@@ -61,7 +62,7 @@ impl ToolPattern {
     }
 
     /// The MCP server that it names, unless that is a glob.
-    fn server(&self) -> Option<&str> {
+    pub(super) fn server(&self) -> Option<&str> {
         let (server, _) = self.name.as_str().strip_prefix("mcp__")?.split_once("__")?;
         Some(server).filter(|server| !server.contains(['*', '?', '[', '{']))
     }
@@ -70,10 +71,19 @@ impl ToolPattern {
         self.name.as_str().starts_with(&format!("mcp__{server}__"))
     }
 
-    /// Whether it is about skills or MCP tools at large, which not every arm need have.
-    pub(super) fn is_about_kit(&self) -> bool {
-        let name = self.name.as_str().to_lowercase();
-        name.ends_with("skill") || (name.starts_with("mcp") && self.server().is_none())
+    /// Whether it may single out tools of this kind, under some agent. `*` singles out nothing.
+    pub(super) fn may_mean(&self, kind: ToolKind) -> bool {
+        let written = self.name.as_str();
+        let literal = written.split(['*', '?', '[', '{']).next().unwrap_or_default();
+        let mut tools = AgentName::ALL.iter().flat_map(|agent| agent.profile().tools);
+        match self.kind {
+            Some(own) => own == kind,
+            None if written == "*" => false,
+            None if kind == ToolKind::Mcp => {
+                literal.starts_with("mcp__") || (literal != written && "mcp__".starts_with(literal))
+            }
+            None => tools.any(|(name, own)| *own == kind && self.name.matches(name)),
+        }
     }
 
     /// Whether it could match at all. A kind always can.

@@ -98,6 +98,15 @@ impl<'a> SuiteGrader<'a> {
         }
     }
 
+    /// The arms that this one is compared with: the other of the gate's lift, or else all.
+    fn rivals(&self, arm: &Arm) -> impl Iterator<Item = &Arm> {
+        let lift = self.suite.gate.lift();
+        let is_compared =
+            move |arm: &Arm| lift.is_none_or(|lift| [&lift.arm, &lift.over].contains(&&arm.name));
+        let others = self.arms.iter().map(|(other, _)| *other);
+        others.filter(move |other| other.name != arm.name && is_compared(other) && is_compared(arm))
+    }
+
     /// Where the suite has moved on in ways that grading cannot follow.
     pub fn warnings(&self) -> Vec<String> {
         let reworded = self.cases.iter().zip(&self.plan.cases).filter(|(case, planned)| {
@@ -149,14 +158,14 @@ impl Grader for SuiteGrader<'_> {
             scores: RefCell::default(),
             workspace: OnceCell::new(),
         };
-        let applicable = case.checks.iter().filter(|check| check.applies_with(&scene.context.kit));
-        let bearing = |check: &Check| {
-            let mut others = self.arms.iter().filter(|(other, _)| !std::ptr::eq(*other, *arm));
-            match others.any(|(other, _)| check.tells_apart(&case.kit_on(arm), &case.kit_on(other)))
-            {
-                true => Bearing::OwnArm,
-                false => Bearing::Full,
-            }
+        let applicable =
+            case.separate_checks().filter(|check| check.applies_with(&scene.context.kit));
+        let bearing = |check: &Check| match self
+            .rivals(arm)
+            .all(|rival| case.compares(check, [arm, rival]))
+        {
+            true => Bearing::Full,
+            false => Bearing::OwnArm,
         };
         let mut results = applicable
             .map(|check| check.put_to(&scene, bearing(check)))

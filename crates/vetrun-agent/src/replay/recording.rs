@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use serde::de::DeserializeOwned;
 use vetrun_engine::{
-    AttemptId, Cell, Ending, Error, Outcome, RunFile, Standing, Trial, TrialStanding,
+    AttemptId, Cell, Ending, Error, Fault, Outcome, Remedy, RunFile, Standing, Trial, TrialStanding,
 };
 
 use super::Take;
@@ -25,7 +25,8 @@ pub(crate) struct Recording {
 }
 
 impl Recording {
-    /// A stored trial is played once, so no cell keeps more trials than the recording reached.
+    /// A stored trial is played once, so no cell keeps more trials than the recording reached. A
+    /// sequential gate needs its whole rounds, and stops where the recording did unless outcomes differ.
     pub(crate) fn open(path: &Path, suite: &Suite, cells: &mut [Cell]) -> Result<Self, Unready> {
         let run = RunFile::open(path).map_err(unreadable)?;
         if run.plan.kind != KIND {
@@ -50,10 +51,26 @@ impl Recording {
                 );
                 return Err(Unready::new(cause, RECORD_AGAIN));
             }
-            cell.trials = playable.len() as u32;
+            let kept = if suite.gate.is_sequential() {
+                trials.unwrap_or_default().len()
+            } else {
+                playable.len()
+            };
+            cell.trials = cell.trials.min(kept as u32);
             takes.push(playable);
         }
         Ok(Self { id: run.id.clone(), run: Mutex::new(run), takes })
+    }
+
+    /// Why a trial cannot be played.
+    pub(crate) fn lack_of(&self, trial: Trial) -> Option<Fault> {
+        (trial.repetition as usize > self.takes[trial.cell].len()).then(|| Fault {
+            cause: "not recorded".to_owned(),
+            detail: format!("run {} had stopped before this trial", self.id),
+            next_step: "see where the replay's outcomes differ, or record the suite again"
+                .to_owned(),
+            remedy: Remedy::StopRun,
+        })
     }
 
     pub(crate) fn take(&self, trial: Trial) -> io::Result<Take> {

@@ -56,6 +56,11 @@ impl Sitting<'_> {
 
 impl Lane for &Runner<'_> {
     fn attempt(&mut self, trial: Trial) -> Result<Attempt, Error> {
+        if let Some(fault) = self.recording.as_ref().and_then(|recording| recording.lack_of(trial))
+        {
+            let record = record::without_agent(vetrun_engine::Ending::Errored(fault), 0.0);
+            return Ok(Attempt { record, evidence: Evidence::new() });
+        }
         let cell = self.cells[trial.cell];
         let (ready_case, ready) = (&self.cases[cell.case], &self.arms[cell.arm]);
         let ready = self.variants.get(&(cell.case, cell.arm)).unwrap_or(ready);

@@ -100,6 +100,16 @@ impl Case {
         self.skills_on(arm).map_or(Cow::Borrowed(&arm.kit), |own| Cow::Owned(arm.kit_with(own)))
     }
 
+    /// Its checks, each of which applies to an arm whole or not at all.
+    pub(crate) fn separate_checks(&self) -> impl Iterator<Item = &Check> {
+        self.checks.iter().flat_map(|check| check.separated())
+    }
+
+    /// Whether a check of this case is fair to both arms.
+    pub(crate) fn compares(&self, check: &Check, [arm, other]: [&Arm; 2]) -> bool {
+        !check.tells_apart(&self.kit_on(arm), &self.kit_on(other))
+    }
+
     /// The arm with this case's limits, skills and instructions, if it has any.
     pub(crate) fn adjusted(&self, arm: &Arm) -> Option<Arm> {
         let skills = self.skills_on(arm);
@@ -291,7 +301,7 @@ impl Loader<'_> {
             let kit = case.kit_on(arm);
             !arm.baseline
                 && case.runs_on(arm)
-                && !case.checks.iter().any(|check| check.applies_with(&kit))
+                && !case.separate_checks().any(|check| check.applies_with(&kit))
         };
         if let Some(arm) = arms.iter().find(is_unchecked) {
             let cause = format!(

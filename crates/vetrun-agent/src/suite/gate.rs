@@ -6,8 +6,8 @@ use serde::{Deserialize, Deserializer};
 use vetrun_engine::{Gate, LiftRule, RateRule, Rules};
 use vetrun_input::{Fraction, Located, ShorthandFor, invalid, suggest};
 
-use super::Arm;
 use super::load::Loader;
+use super::{Arm, Case};
 
 const LIFT_CONFIDENCE: f64 = 0.95;
 /// Sums such as 0.7 + 0.3 are a little off in binary.
@@ -101,6 +101,31 @@ impl Loader<'_> {
             ..Rules::default()
         };
         if rules == Rules::default() { Gate::EVERY_TRIAL } else { Gate::Rules(rules) }
+    }
+
+    /// Otherwise a lift would be paid for up to its cap, and have nothing to go on.
+    pub(super) fn require_shared_check(
+        &mut self,
+        gate: Option<&GateFile>,
+        arms: &[Arm],
+        cases: &[Case],
+    ) {
+        let Some(lift) = gate.and_then(|gate| gate.lift.as_ref()) else { return };
+        let named = |name: &Located<String>| arms.iter().find(|arm| arm.name == name.value);
+        let Some((arm, over)) = named(&lift.arm).zip(named(&lift.over)) else { return };
+        let has_shared = |case: &Case| {
+            case.separate_checks().any(|check| {
+                check.applies_with(&case.kit_on(arm)) && case.compares(check, [arm, over])
+            })
+        };
+        if !self.reader.has_failed() && !cases.iter().any(has_shared) {
+            let cause = format!("no check applies to both `{}` and `{}`", arm.name, over.name);
+            self.reader.error(
+                lift.over.span,
+                cause,
+                "add one on the work itself, which names no skill or server",
+            );
+        }
     }
 
     fn check_confidence(&mut self, gate: &GateFile) {

@@ -52,7 +52,7 @@ impl Budget {
             return refuse(
                 "cost unknown",
                 format!("{what} had no cost, so the cap cannot hold"),
-                "add the model to `prices` and run with --resume, or lift the cap with --resume --max-cost none",
+                "mend what ends the attempts, or add the model to `prices`, and run with --resume; --max-cost none lifts the cap",
             );
         }
         // What is set aside for judges keeps new attempts out, and not other judges: they would
@@ -81,7 +81,7 @@ impl Budget {
             String::new()
         };
         refuse(
-            "cost cap reached",
+            Fault::COST_CAP,
             format!("${charged} of ${cap} is used{outlook}"),
             "go on with --resume and a higher --max-cost",
         )

@@ -4,6 +4,7 @@ use vetrun_stats::{Bounds, Wald, robbins_excludes};
 
 use super::referee::{Finding, Position};
 use super::rounds::Rounds;
+use super::walks::Walks;
 use super::{RateRule, Verdict, at_confidence, hundredths};
 use crate::{Outcome, Plan, Trial};
 
@@ -131,6 +132,9 @@ pub(super) struct ArmTest {
     /// Places in rounds that a case left empty, since it has fewer trials than others. They are
     /// missing, or the cases with the most trials would decide for all.
     absent: u64,
+    walks: Walks,
+    /// That of the sequential test, if there is one.
+    walked: Verdict,
 }
 
 impl ArmTest {
@@ -153,6 +157,8 @@ impl ArmTest {
             score: Score { planned: trials.clone().map(u64::from).sum(), ..Score::default() },
             rounds: Rounds::new(plan.order, trials),
             absent: 0,
+            walks: Walks::default(),
+            walked: Verdict::Inconclusive,
         }
     }
 
@@ -165,16 +171,28 @@ impl ArmTest {
             after.add(outcome);
             floor.count(trial.cell, case, after);
         }
+        if let Some(at) = self.position() {
+            let walk = |ratio| {
+                Position { toward_pass: ratio, toward_fail: ratio, ..at }.verdict(self.rounds)
+            };
+            self.walked = self
+                .walks
+                .step([at.toward_pass, at.toward_fail].map(walk), outcome != Outcome::Skipped);
+        }
         self.verdict = Verdict::of_all([self.rate_verdict(), self.floor_verdict()]);
     }
 
+    pub(super) fn is_stuck(&self) -> bool {
+        self.walks.is_stuck && self.verdict == Verdict::Inconclusive
+    }
+
     fn rate_verdict(&self) -> Verdict {
-        match (self.rate, self.position()) {
-            (None, _) => Verdict::Pass,
-            (Some(Rate::Measured), _) if self.score.without_result() == 0 => Verdict::Pass,
-            (Some(Rate::Fixed(share)), _) => self.score.against(share),
-            (_, Some(position)) => position.verdict(self.rounds),
-            (_, None) => Verdict::Inconclusive,
+        match self.rate {
+            None => Verdict::Pass,
+            Some(Rate::Measured) if self.score.without_result() == 0 => Verdict::Pass,
+            Some(Rate::Measured) => Verdict::Inconclusive,
+            Some(Rate::Fixed(share)) => self.score.against(share),
+            Some(Rate::Sequential { .. }) => self.walked,
         }
     }
 

@@ -6,6 +6,7 @@ use vetrun_stats::{Bounds, Interval, Pairs};
 
 use super::referee::{Finding, Position};
 use super::rounds::Rounds;
+use super::walks::Walks;
 use super::{LiftRule, Verdict, at_confidence, hundredths};
 use crate::{Outcome, Plan, Trial};
 
@@ -80,6 +81,7 @@ pub(super) struct LiftTest<'a> {
     unpaired: BTreeMap<(usize, u32), Option<Outcome>>,
     rounds: Rounds,
     lift: Lift,
+    walks: Walks,
 }
 
 impl<'a> LiftTest<'a> {
@@ -105,6 +107,7 @@ impl<'a> LiftTest<'a> {
             pairs_by_case,
             unpaired: BTreeMap::new(),
             lift: Lift::default(),
+            walks: Walks::default(),
         }
     }
 
@@ -114,7 +117,7 @@ impl<'a> LiftTest<'a> {
 
     pub(super) fn wants(&self, plan: &Plan, trial: Trial) -> bool {
         let cell = plan.cells[trial.cell];
-        self.verdict == Verdict::Inconclusive
+        self.is_open()
             && self.involves(cell.arm)
             && trial.repetition <= self.pairs_by_case[cell.case]
     }
@@ -133,7 +136,26 @@ impl<'a> LiftTest<'a> {
             Some([arm, _]) if arm == cell.arm => self.lift.add(outcome, partner),
             _ => self.lift.add(partner, outcome),
         }
-        self.verdict = self.position().map_or(self.verdict, |at| at.verdict(self.rounds));
+        let (Some(at), Lift { at_worst, at_best, .. }) = (self.position(), self.lift) else {
+            return;
+        };
+        let walks = match at_worst == at_best {
+            true => [at; 2],
+            false => [
+                Position { toward_fail: -at_worst.evidence_below(self.rule.at_least), ..at },
+                Position { toward_pass: at_best.evidence_above(self.rule.at_least), ..at },
+            ],
+        };
+        let was_run = ![outcome, partner].contains(&Some(Outcome::Skipped));
+        self.verdict = self.walks.step(walks.map(|walk| walk.verdict(self.rounds)), was_run);
+    }
+
+    pub(super) fn is_stuck(&self) -> bool {
+        self.walks.is_stuck
+    }
+
+    pub(super) fn is_open(&self) -> bool {
+        self.verdict == Verdict::Inconclusive && !self.is_stuck()
     }
 
     pub(super) fn position(&self) -> Option<Position> {

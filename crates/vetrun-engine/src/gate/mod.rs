@@ -11,6 +11,7 @@ mod rounds;
 mod ruling;
 #[cfg(test)]
 mod tests;
+mod walks;
 
 use std::fmt;
 
@@ -140,7 +141,7 @@ impl Rubric {
 pub struct Outcomes {
     /// By all its checks.
     pub own: Outcome,
-    /// By the checks that every arm has. Absent if it has no such check.
+    /// By the checks that the arms under comparison share. Absent if it has no such check.
     pub comparable: Option<Outcome>,
 }
 

@@ -153,10 +153,9 @@ impl<'a> Referee<'a> {
 
     fn is_open(&self, test: &ArmTest) -> bool {
         // A floor must hold for all that the arm has run, and an open lift runs it further.
-        let is_run_on =
-            |lift: &LiftTest<'_>| lift.verdict == Verdict::Inconclusive && lift.involves(test.arm);
+        let is_run_on = |lift: &LiftTest<'_>| lift.is_open() && lift.involves(test.arm);
         !self.can_stop
-            || test.verdict == Verdict::Inconclusive
+            || (test.verdict == Verdict::Inconclusive && !test.is_stuck())
             || (self.timing == Timing::AtRoundsEnd && self.lift.as_ref().is_some_and(is_run_on))
     }
 
@@ -209,7 +208,15 @@ impl<'a> Referee<'a> {
     }
 
     pub fn says_stop(&self) -> bool {
-        self.can_stop && self.verdict != Verdict::Inconclusive
+        self.can_stop && (self.verdict != Verdict::Inconclusive || self.is_stuck())
+    }
+
+    /// Whether only the missing trials can still give a verdict, so that more would be wasted.
+    pub(super) fn is_stuck(&self) -> bool {
+        let arms = self.arms.iter().flatten().map(|test| (test.verdict, test.is_stuck()));
+        let tests = arms.chain(self.lift.iter().map(|lift| (lift.verdict, lift.is_stuck())));
+        let mut open = tests.filter(|(verdict, _)| *verdict != Verdict::Pass).peekable();
+        open.peek().is_some() && open.all(|(_, is_stuck)| is_stuck)
     }
 
     pub fn positions(&self) -> impl Iterator<Item = Position> {
@@ -232,7 +239,7 @@ impl<'a> Referee<'a> {
 
     /// About how many more trials would settle a run that is inconclusive, if that can be told.
     pub(super) fn more_trials(&self) -> Option<u64> {
-        if self.verdict != Verdict::Inconclusive || self.obstacle().is_some() {
+        if self.verdict != Verdict::Inconclusive || self.obstacle().is_some() || self.is_stuck() {
             return None;
         }
         let arms = self.arms.iter().flatten().filter(|test| test.verdict == self.verdict);

@@ -38,7 +38,9 @@ impl Ruling {
         if referee.says_stop() && (is_sequential || counted < planned) {
             reason += &format!(", after {run} of at most {planned} trials");
         }
-        if let Some(more) = more_trials {
+        if referee.is_stuck() {
+            reason += "; the missing trials decide it, so more would not";
+        } else if let Some(more) = more_trials {
             let (roughly, plural) =
                 (if is_sequential { "about" } else { "at most" }, if more == 1 { "" } else { "s" });
             reason += &format!("; {roughly} {more} more trial{plural} would settle it");

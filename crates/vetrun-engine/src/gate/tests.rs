@@ -54,7 +54,37 @@ fn missing_trials_are_bounded() {
     let verdict = |signs| rule(&plan(1, &["a"], 5), &fixed(0.8), &[signs]).verdict;
     assert_eq!(["++++!", "+++-!", "--."].map(verdict), [Pass, Inconclusive, Fail]);
     let counted = |signs| rule(&plan(1, &["a"], 60), &sequential(), &[signs]).counted;
-    assert_eq!(["+", "!+", "-", "!-", "!"].map(counted), [12, 18, 3, 4, 60]);
+    assert_eq!(["+", "!+", "-", "!-", "!"].map(counted), [12, 18, 3, 4, 12]);
+}
+
+#[test]
+fn making_up_missing_trials_never_undoes_a_sequential_verdict() {
+    let (plan, mut random) = (plan(1, &["a", "baseline"], 60), fastrand::Rng::with_seed(1));
+    let mut decided_with_gaps = 0;
+    for rubric in [sequential(), lift(0.0)].iter().cycle().take(400) {
+        let mut draw = |_| {
+            let rate = random.f64().sqrt();
+            let sign = |_| {
+                if random.u8(..12) == 0 {
+                    "!"
+                } else if random.f64() < rate {
+                    "+"
+                } else {
+                    "-"
+                }
+            };
+            String::from_iter((0..60).map(sign))
+        };
+        let [arm, over] = [0, 1].map(&mut draw);
+        let verdict = rule(&plan, rubric, &[&arm, &over]).verdict;
+        decided_with_gaps += u32::from(verdict != Inconclusive && arm[..5].contains('!'));
+        for (own, other) in [("+", "-"), ("-", "+")].into_iter().filter(|_| verdict != Inconclusive)
+        {
+            let whole = rule(&plan, rubric, &[&arm.replace('!', own), &over.replace('!', other)]);
+            assert_eq!(whole.verdict, verdict, "{arm} {over}");
+        }
+    }
+    assert!(decided_with_gaps > 20, "{decided_with_gaps}");
 }
 
 #[test]

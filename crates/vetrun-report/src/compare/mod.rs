@@ -184,12 +184,25 @@ fn paired_arms<'a>(
         return Ok(vec![[before, now]]);
     }
     let both = |name: &str| Some([Side::named(baseline, name)?, Side::named(candidate, name)?]);
-    let pairs = Vec::from_iter(candidate.run.plan.arms.iter().filter_map(|arm| both(&arm.name)));
+    let mut pairs =
+        Vec::from_iter(candidate.run.plan.arms.iter().filter_map(|arm| both(&arm.name)));
+    // Reference arms alone say nothing of a candidate that has others.
+    let gated = |report: &'a Report| {
+        let arms = report.run.plan.arms.iter().filter(|arm| !arm.baseline);
+        Vec::from_iter(arms.filter_map(|arm| Side::named(report, &arm.name)))
+    };
+    if pairs.iter().all(|[_, now]| now.arm().baseline) {
+        match (&gated(baseline)[..], &gated(candidate)[..]) {
+            (&[before], &[now]) => pairs.insert(0, [before, now]),
+            (_, []) => {}
+            _ => pairs.clear(),
+        }
+    }
     if pairs.is_empty() {
         let names =
             |report: &Report| verdict::some_of(report.run.plan.arms.iter().map(|arm| &*arm.name));
         let cause = format!(
-            "the two runs have no arm in common: the baseline has {}, and the candidate {}",
+            "the two runs have no gated arm in common: the baseline has {}, and the candidate {}",
             names(baseline),
             names(candidate)
         );

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use vetrun_engine::{Answer, Arm, Case, Error, Outcome, Tally, TrialStanding};
+use vetrun_engine::{Answer, Arm, Bearing, Case, Error, Outcome, Tally, TrialStanding};
 use vetrun_stats::paired::{Counts, Pair};
 
 use super::LeftOut;
@@ -58,6 +58,11 @@ impl<'a> CaseOnArm<'a> {
         &self.report.run.plan.cases[self.case]
     }
 
+    fn arm(self) -> &'a Arm {
+        let plan = &self.report.run.plan;
+        &plan.arms[plan.cells[self.cell].arm]
+    }
+
     /// Those past the run's stopping point are no part of its sample. But a case that the run
     /// never reached is missing, and must not drop out of the suite.
     fn trials(self) -> impl Iterator<Item = (&'a TrialStanding, Outcome)> {
@@ -69,15 +74,19 @@ impl<'a> CaseOnArm<'a> {
         })
     }
 
-    /// The checks that applied here. Absent if no trial tells.
-    fn checks(self) -> Result<Option<BTreeSet<String>>, Error> {
+    /// The checks that applied here, and that are `fair` to another arm if that is asked. Absent if
+    /// no trial tells.
+    fn checks(self, fair: bool) -> Result<Option<BTreeSet<String>>, Error> {
         for wanted in [Outcome::Passed, Outcome::Failed] {
             let trials = self.trials().filter(|(_, outcome)| *outcome == wanted);
             for attempt in trials.filter_map(|(trial, _)| trial.decisive) {
                 let checks = self.report.run.checks(attempt)?;
                 // One that failed with no checks overran a limit.
                 if wanted == Outcome::Passed || !checks.is_empty() {
-                    return Ok(Some(checks.into_iter().map(|check| check.check).collect()));
+                    let kept = checks
+                        .into_iter()
+                        .filter(|check| !fair || check.bearing != Bearing::OwnArm);
+                    return Ok(Some(kept.map(|check| check.check).collect()));
                 }
             }
         }
@@ -161,9 +170,16 @@ impl<'a> Pairing<'a> {
             self.left_out.checks_differ.push(id.clone());
             return Ok(());
         }
-        let (theirs, ours) = before.checks()?.zip(now.checks()?).unwrap_or_default();
-        let uncounted_checks = Vec::from_iter(theirs.symmetric_difference(&ours).cloned());
-        if !uncounted_checks.is_empty() && theirs.is_disjoint(&ours) {
+        let both =
+            |fair| Ok::<_, Error>(before.checks(fair)?.zip(now.checks(fair)?).unwrap_or_default());
+        let (theirs, ours) = both(false)?;
+        let mut shared = &theirs & &ours;
+        if before.arm().baseline != now.arm().baseline {
+            let (theirs, ours) = both(true)?;
+            shared = &theirs & &ours;
+        }
+        let uncounted_checks = Vec::from_iter(&(&theirs | &ours) - &shared);
+        if !uncounted_checks.is_empty() && shared.is_empty() {
             self.left_out.no_common_check.push(id.clone());
             return Ok(());
         }

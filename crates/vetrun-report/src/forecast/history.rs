@@ -129,12 +129,16 @@ impl History {
             for trial in trials {
                 // What was paid includes retries and judges, but is not whole without the attempt.
                 let is_priced = !plan.scripted && trial.measured_cost_usd.is_some();
-                let is_graded = has_same_checks && trial.outcome != Outcome::Unknown;
+                let outcome = if rubric.gate.lift().is_some() {
+                    trial.comparable
+                } else {
+                    Some(trial.outcome)
+                };
+                let outcome =
+                    outcome.filter(|outcome| has_same_checks && *outcome != Outcome::Unknown);
                 precedent.cost_usd.add(trial.cost_usd.filter(|_| is_priced));
                 precedent.seconds.add(trial.seconds);
-                precedent
-                    .passes
-                    .add(is_graded.then(|| f64::from(trial.outcome == Outcome::Passed)));
+                precedent.passes.add(outcome.map(|outcome| f64::from(outcome == Outcome::Passed)));
             }
         }
         Ok(())

@@ -182,16 +182,17 @@ fn write_totals(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         (errored, "errored"),
         (skipped, "skipped"),
         (overrun, "run past the stopping point and not counted"),
-        (unneeded, "not needed"),
+        (unneeded, if report.has_stopped_at_verdict() { "not needed" } else { "not reached" }),
     ];
     let outcomes = outcomes
         .iter()
         .filter(|(count, _)| *count > 0)
         .map(|(count, name)| format!("{count} {name}"));
+    let outcomes = Vec::from_iter(outcomes).join(", ");
     let mut line = format!(
-        "{}: {}. {}",
+        "{}{}{outcomes}. {}",
         counted(planned, "trial"),
-        Vec::from_iter(outcomes).join(", "),
+        if planned == 0 { "" } else { ": " },
         counted(standing.attempts, "attempt")
     );
     if !standing.faults.is_empty() {
@@ -221,6 +222,12 @@ fn write_totals(out: &mut dyn Write, report: &Report) -> io::Result<()> {
                 out,
                 "Run it with --resume to make up the {} without a result.",
                 counted(skipped + errored, "trial")
+            )
+        }
+        None if report.ruling.more_trials.is_some() && unknown == 0 && !report.run.is_live => {
+            writeln!(
+                out,
+                "To go on, run it with --reuse and a higher --trials, which pays only for new trials."
             )
         }
         None => Ok(()),

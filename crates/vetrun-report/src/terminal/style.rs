@@ -67,8 +67,11 @@ pub fn counted(count: u64, noun: &str) -> String {
 
 /// A whole percentage, which is 0 or 100 only if the share is.
 pub(crate) fn percent(share: f64) -> String {
-    let rounded = (share * 100.0).round();
-    format!("{}", if share > 0.0 && share < 1.0 { rounded.clamp(1.0, 99.0) } else { rounded })
+    match (share * 100.0).round() {
+        0.0 if share > 0.0 => "<1".to_owned(),
+        100.0 if share < 1.0 => "99".to_owned(),
+        rounded => rounded.to_string(),
+    }
 }
 
 pub(crate) fn dollars(amount: f64) -> String {

@@ -211,7 +211,7 @@ fn arms_pair_by_name_or_by_flag() {
     compare(&project, &baseline, "--baseline-arm neww").exits(2).tells("did you mean `new`?");
 
     let single = run(&project, "trials: 6", &[("a", GOOD)]);
-    compare(&project, &baseline, "").exits(2).tells("no arm in common").tells("--baseline-arm");
+    compare(&project, &baseline, "").exits(2).tells("no gated arm in common").tells("--baseline-arm");
     compare(&project, &baseline, "--baseline-arm new").exits(0).prints("new → default");
     let renamed = run(&project, "arms: {new: {}}", &[("a", GOOD)]);
     compare(&project, &single, &renamed).exits(0).prints("default → new");
@@ -265,4 +265,15 @@ fn runs_that_cannot_be_compared_are_refused() {
         .tells("the candidate is scripted and the baseline is not");
     run_again(&project, "");
     compare(&project, &scripted, "").exits(0).prints("(scripted)");
+}
+
+#[test]
+fn a_reference_arm_does_not_pass_for_a_gated_arm_that_was_renamed() {
+    let (project, prompt) = (Project::new(), [("a", "init; answer ${SAYS:-yes}")]);
+    let old = run(&project, "trials: 8\narms: {v1: {}, plain: {baseline: true}}", &prompt);
+    let new =
+        run(&project, "trials: 8\narms: {v2: {env: {SAYS: no}}, plain: {baseline: true}}", &prompt);
+    compare(&project, &old, &new).exits(1);
+    let two = run(&project, "arms: {v2: {}, v3: {}, plain: {baseline: true}}", &prompt);
+    compare(&project, &old, &two).exits(2).tells("no gated arm in common");
 }

@@ -272,3 +272,60 @@ fn a_filter_that_selects_nothing_is_not_a_pass() {
         sequential(PASSES, 60).vetrun(&format!("run {filter} none*")).exits(2).tells("selects no");
     }
 }
+
+/// The stand-in loads the skill if it has it, and then answers as `with` says.
+fn lift_suite(settings: &str, with: &str, checks: &str) -> Project {
+    let prompt = format!(
+        r#"init; if [ -e ~/.claude/skills/notes -a -z "$LAZY" ]; then call Skill '{{"skill":"notes"}}'; answer {with}; else answer hi; fi"#
+    );
+    let project = Project::with_stand_in(&format!(
+        "trials: 30\nskills: [skill]\n{settings}\n{}",
+        cases(&[("a", &prompt, checks)])
+    ));
+    project.skill("skill", "notes");
+    project
+}
+
+#[test]
+fn a_lift_leaves_out_only_the_checks_that_tell_its_own_two_arms_apart() {
+    let arms = "arms: {dear: {}, cheap: {env: {LAZY: 1}}}\ngate: {lift: {arm: cheap, over: dear, at_least: -0.2}}";
+    let third_arm = lift_suite(arms, "hi", "skill_used: notes, answer: hi");
+    third_arm.vetrun("run --without-skills").exits(1).prints("cheap is more than 20 points worse");
+
+    let no_worse = "gate: {lift: {arm: default, over: without-skills, at_least: -0.2}}";
+    lift_suite(no_worse, "wrong", "all: [skill_used: notes, answer: hi]")
+        .vetrun("run --without-skills")
+        .exits(1);
+
+    let better = "gate: {lift: {arm: default, over: without-skills}}";
+    let by_glob = lift_suite(better, "hi", "called: 'Sk*', answer: hi");
+    by_glob.vetrun("run --without-skills --trials 10").exits(3).prints("0 points");
+
+    let unshared = lift_suite(better, "hi", "skill_used: notes");
+    unshared.vetrun("run --without-skills").exits(2).tells("no check applies to both");
+    assert!(unshared.starts().is_empty());
+}
+
+#[test]
+fn a_sequential_run_stops_once_only_its_missing_trials_can_decide_it() {
+    let case = cases(&[("a", "init; answer hi", "tokens_under: 9")]);
+    let project = Project::with_stand_in(&format!("trials: 60\ngate: {{{SEQUENTIAL}}}\n{case}"));
+    project
+        .vetrun("run --jobs 1")
+        .exits(3)
+        .prints("48 not reached")
+        .prints("the missing trials decide it");
+    project.edit("vetrun.yaml", "tokens_under: 9", "answer: hi");
+    project.vetrun("run --resume").exits(0);
+    assert_eq!(project.starts().len(), 12);
+}
+
+#[test]
+fn a_refused_key_is_not_let_through_as_a_small_budget() {
+    let case = cases(&[("a", "init; first one && answer hi || http 401", "answer: hi")]);
+    let project = Project::with_stand_in(&format!("trials: 20\ngate: {{{SEQUENTIAL}}}\n{case}"));
+    project
+        .vetrun("run --jobs 1 --on-inconclusive warn")
+        .exits(3)
+        .tells("the run was stopped (key refused)");
+}

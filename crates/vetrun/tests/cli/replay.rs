@@ -231,3 +231,21 @@ fn the_agent_is_not_given_the_recording() {
     );
     project.vetrun(REPLAY).exits(1).prints("no such file");
 }
+
+#[test]
+fn a_sequential_run_that_stopped_within_a_round_replays_to_its_verdict() {
+    let case =
+        |id| format!("- {{id: c{id}, prompt: Go., script: [say: hi], checks: [answer: hi]}}\n");
+    let gate = "gate: {pass_rate: 0.8, margin: 0.1, confidence: 0.95}";
+    let project = Project::new();
+    let cases = String::from_iter((0..5).map(case));
+    project.write(
+        "vetrun.yaml",
+        format!("agent: builtin\nmodel: scripted\ntrials: 9\n{gate}\ncases:\n{cases}"),
+    );
+    project.vetrun("run --jobs 1").exits(0).prints("after 12 of at most 45");
+    let checkout = checkout_of(&project);
+    checkout.vetrun("run --replay recording.sqlite").exits(0).prints("after 12 of at most 45");
+    checkout.edit("vetrun.yaml", "confidence: 0.95", "confidence: 0.99");
+    checkout.vetrun("run --replay recording.sqlite").exits(3).prints("not recorded");
+}

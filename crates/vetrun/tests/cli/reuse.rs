@@ -211,3 +211,16 @@ fn a_damaged_run_is_passed_over_with_a_warning() {
         .tells("its digest");
     assert_eq!(project.starts().len(), 2);
 }
+
+#[test]
+fn a_file_that_the_arguments_name_is_part_of_the_agent() {
+    let project = Project::new();
+    let script = project.path("../traces/ask.sh");
+    let agent = format!("agent: {{name: command, binary: sh}}\nargs: [{}]", script.display());
+    project.stand_in_suite(&format!("{agent}\n{}", cases(&[("a", "Go.", HI)])));
+    project.write("../traces/ask.sh", "echo hi");
+    project.vetrun("run").exits(0);
+    assert_eq!(reusing(&project, ""), (0, 1));
+    project.write("../traces/ask.sh", "echo bye");
+    assert_eq!(reusing(&project, ""), (1, 0));
+}
