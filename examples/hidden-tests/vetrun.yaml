@@ -17,8 +17,9 @@ cases:
           files: verifier
           restore: tests
           prepare: python3 -m compileall -q tests # stands for an install step
-          command: python3 -I run_tests.py # -I keeps a planted unittest.py from being imported
-          score: score.txt
+          command: | # -I keeps Python from importing modules that the agent planted
+            python3 -I hidden_tests.py
+            python3 -m unittest discover -s tests
       - only_changed: [clock.py, tests]
       - called: { tool: shell, args: { command: { contains: unittest } } }
     solution: cp "$VETRUN_SUITE_DIR/solution/clock.py" clock.py

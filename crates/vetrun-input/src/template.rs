@@ -98,7 +98,10 @@ pub(crate) fn check_shell(text: &str, row: Option<&Row>) -> Result<(), Misfit> {
     }
     let mut needed = variables(text).filter(|(_, has_default)| !has_default).peekable();
     let set = needed.peek().and(row).map(Row::variables).unwrap_or_default();
-    let Some((name, _)) = needed.find(|(name, _)| !set.contains_key(*name)) else { return Ok(()) };
+    let Some((name, _)) = needed.find(|(name, _)| set.get(*name).is_none_or(String::is_empty))
+    else {
+        return Ok(());
+    };
     let known: Vec<String> = columns().map(variable_of).collect();
     Err(match known.iter().filter(|known| *known == name).count() {
         _ if row.is_none() => Misfit::of_template(
@@ -111,7 +114,9 @@ pub(crate) fn check_shell(text: &str, row: Option<&Row>) -> Result<(), Misfit> {
         ),
         1 => Misfit::of_row(
             format!("this row has no value for {name} that a variable can hold"),
-            "give it one of at most 100 kB",
+            format!(
+                "give it one of at most 100 kB, or write `${{{name}:-}}` where it may be empty"
+            ),
         ),
         _ => Misfit::of_template(format!("several columns would be {name}"), "rename them"),
     })

@@ -104,6 +104,9 @@ impl Report {
         {
             return Some(format!("the run was stopped ({})", fault.cause));
         }
+        if self.ruling.is_stuck {
+            return Some("no larger budget would settle it".to_owned());
+        }
         let (plan, gate) = (&self.run.plan, &self.run.rubric.gate);
         let tallies =
             plan.arms.iter().enumerate().map(|(at, arm)| (arm, self.of_arm(at).counted()));

@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use vetrun_input::{Glob, Shorthand, ShorthandFor, invalid, suggest};
 
 use super::arguments::readings;
@@ -72,6 +73,14 @@ impl TryFrom<CallFile> for CallPattern {
         let CallFile { tool, name, args, result, status, times } = file;
         if times.is_some() {
             return Err(invalid("only `called` counts calls", "remove `times`, or use `called`"));
+        }
+        if let Some((name, _)) =
+            args.iter().find(|(_, pattern)| matches!(pattern, Pattern::Scalar(Value::Null)))
+        {
+            return Err(invalid(
+                format_args!("`{name}` has no value"),
+                "give it one, or write `{equals: null}`",
+            ));
         }
         let tool = match (tool, name) {
             (Some(Shorthand(tool)), None) => tool,

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use vetrun_engine::Error;
+use vetrun_input::Glob;
 use vetrun_process::{Entry, Found, Tree};
 
 use super::finding::{Finding, Truth};
@@ -14,7 +15,13 @@ use crate::text::start_of;
 const MAX_PATHS_NAMED: usize = 20;
 
 pub(super) fn exists(path: &WorkspacePath, workspace: &Tree) -> Finding {
-    let (truth, seen) = match workspace.find(path.as_path()) {
+    let glob = Some(&path.0)
+        .filter(|path| path.contains('*'))
+        .and_then(|path| path.trim_start_matches("./").parse::<Glob>().ok());
+    let matching = glob.and_then(|glob| {
+        workspace.entries().find(|(other, _)| glob.matches(&other.to_string_lossy()))
+    });
+    let (truth, seen) = match workspace.find(matching.map_or(path.as_path(), |(found, _)| found)) {
         Found::Entry(Entry::File { size, .. }) => (Truth::Yes, format!("a file of {size} bytes")),
         Found::Entry(entry) => match entry.why_not_kept() {
             Some(reason) => (Truth::Unknown, NoFile::NotKept(reason.to_owned()).to_string()),

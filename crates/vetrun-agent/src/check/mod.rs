@@ -124,11 +124,15 @@ impl Check {
         if let Self::Assertion(assertion) = self {
             return assertion.put_to(scene, bearing);
         }
-        let label = match self {
+        Ok(self.find(scene)?.into_result(self.label(), bearing))
+    }
+
+    /// The check much as it is written, on one line.
+    pub(crate) fn label(&self) -> String {
+        match self {
             Self::Graded(graded) => graded.name.clone(),
             _ => written::label(self),
-        };
-        Ok(self.find(scene)?.into_result(label, bearing))
+        }
     }
 
     fn find(&self, scene: &Scene<'_>) -> Result<Finding, Error> {

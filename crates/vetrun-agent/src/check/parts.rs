@@ -83,8 +83,13 @@ impl Check {
         }
     }
 
-    /// A check that names a skill or a server does not apply to an arm that lacks it.
+    /// A check that names a skill or a server does not apply to an arm that lacks it, unless it
+    /// asks something else too.
     pub(crate) fn applies_with(&self, kit: &Kit) -> bool {
+        self.leaves().iter().any(|leaf| leaf.has_all_it_names(kit))
+    }
+
+    fn has_all_it_names(&self, kit: &Kit) -> bool {
         let is_absent = |pattern: &CallPattern| {
             kit.absent_servers.iter().any(|server| pattern.tool.names_server(server))
         };
@@ -100,7 +105,13 @@ impl Check {
                     && tool.may_mean(ToolKind::Mcp)
                     && tool.server().is_none())
         };
-        self.applies_with(kit) != self.applies_with(other) || self.call_patterns().any(is_uneven)
+        self.leaves().iter().any(|leaf| leaf.has_all_it_names(kit) != leaf.has_all_it_names(other))
+            || self.call_patterns().any(is_uneven)
+            || (kit.skills != other.skills
+                && self
+                    .leaves()
+                    .iter()
+                    .any(|leaf| matches!(leaf, Self::Waza(it) if it.is_about_skills())))
     }
 
     pub(crate) fn runs_a_command(&self) -> bool {
@@ -109,6 +120,17 @@ impl Check {
 
     pub(crate) fn reads_files(&self) -> bool {
         self.leaves().iter().any(|leaf| leaf.reads_only_state() || matches!(leaf, Self::Judge(_)))
+    }
+
+    /// Whether it asks for something to be there, and not for something to be left alone.
+    pub(crate) fn looks_for_work(&self) -> bool {
+        match self {
+            Self::Run(run) => !run.is_negated(),
+            Self::FileExists(_) | Self::File(_) | Self::Snapshot(_) | Self::AnswerMatches(_) => {
+                true
+            }
+            _ => false,
+        }
     }
 
     /// Whether it asks only what was left behind, and not how that came about.

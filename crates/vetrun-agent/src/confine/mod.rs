@@ -176,6 +176,12 @@ impl Confinement {
             output.ending =
                 Ending::NeverStarted { cause: format!("there is no command `{missing}`") };
         }
+        let unparsed = format!("{}: eval: line ", file.display());
+        if output.ending == (Ending::Exited { code: 2 })
+            && String::from_utf8_lossy(&output.stderr).contains(&unparsed)
+        {
+            output.ending = Ending::NeverStarted { cause: "the shell cannot read it".to_owned() };
+        }
         Ok(output)
     }
 }

@@ -3,7 +3,7 @@
 mod scene;
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::json;
 use vetrun_engine::{
@@ -109,15 +109,26 @@ impl<'a> SuiteGrader<'a> {
 
     /// Where the suite has moved on in ways that grading cannot follow.
     pub fn warnings(&self) -> Vec<String> {
-        let reworded = self.cases.iter().zip(&self.plan.cases).filter(|(case, planned)| {
-            planned.shape != planned.shape.clone().with("prompt", json!(case.prompt))
-        });
-        let reworded = reworded.map(|(case, _)| {
-            format!("the prompt of `{}` has changed, and its evidence answers the old one", case.id)
-        });
+        let mut warnings = Vec::new();
+        for (case, planned) in self.cases.iter().zip(&self.plan.cases) {
+            let probes =
+                BTreeMap::from_iter(case.probes.iter().map(|(name, hook)| (name, hook.identity())));
+            let now = planned
+                .shape
+                .clone()
+                .with("prompt", json!(case.prompt))
+                .with("probes", json!(probes));
+            warnings.extend(planned.shape.differences(&now).into_iter().map(|aspect| {
+                format!(
+                    "`{}` has changed in its {aspect}, and its evidence is from before that",
+                    case.id
+                )
+            }));
+        }
         let planned: HashSet<&str> = self.plan.cases.iter().map(|case| &*case.id).collect();
         let added = self.suite.cases.iter().filter(|case| !planned.contains(&*case.id));
-        reworded
+        warnings
+            .into_iter()
             .chain(added.map(|case| {
                 format!("`{}` is not in this run, so the verdict does not cover it", case.id)
             }))

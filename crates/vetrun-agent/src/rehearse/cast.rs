@@ -46,9 +46,11 @@ impl Arm {
             self.plugins.clear();
             self.args.clear();
         }
-        if self.stands_in_for.is_some() || !self.is_scripted() {
-            self.model = Model::Scripted(self.agent.profile().scripted_model.to_owned());
-        }
+        // Under its own name a model has a price, which `cost_under` needs.
+        let usual = self.agent.profile().scripted_model;
+        let keeps_name = self.stands_in_for.is_some() || self.is_scripted();
+        self.model =
+            Model::Scripted(self.model_name().filter(|_| keeps_name).unwrap_or(usual).to_owned());
     }
 }
 

@@ -7,10 +7,12 @@ mod cast;
 use std::collections::HashMap;
 
 use vetrun_engine::{
-    Answer, Bearing, CheckResult, Error, Event, Fault, Outcome, RunWriter, Session, Store,
+    Answer, Bearing, CheckResult, Error, Event, Fault, Outcome, RunWriter, Session, Store, Trial,
 };
 use vetrun_process::Supervisor;
 
+use crate::check::Check;
+use crate::suite::Case;
 use crate::{Runner, Suite, SuiteGrader, Unready};
 
 /// Who does a case's work.
@@ -91,22 +93,37 @@ pub fn rehearse(
     };
     session.run(&runner, &plan, grader.rubric()).map_err(unready)?;
 
-    let showing = |trial| {
+    let showing = |trial: Trial| {
         let (outcome, checks, fault) =
             settled.remove(&trial).unwrap_or((Outcome::Skipped, Vec::new(), None));
         let attempts = writer.run().attempts_of(trial).map_err(unready)?;
         let records = attempts.into_iter().filter_map(|attempt| attempt.record);
+        let finding = Finding::of(play, outcome, &checks, fault.as_ref());
+        let mut warnings = Vec::from_iter(records.flat_map(|record| record.warnings));
+        if (play, finding) == (Play::Idle, Finding::Sound) {
+            warnings.extend(idle_passes(&suite.cases[plan.cells[trial.cell].case], &checks));
+        }
         Ok(Showing {
             case: plan.case(trial).id.clone(),
             arm: plan.arm(trial).name.clone(),
             play,
-            finding: Finding::of(play, outcome, &checks, fault.as_ref()),
+            finding,
             checks: checks.into_iter().filter(CheckResult::is_trouble).collect(),
             fault,
-            warnings: records.flat_map(|record| record.warnings).collect(),
+            warnings,
         })
     };
     plan.trials().map(showing).collect()
+}
+
+/// Checks that look for work and pass without any, in a case that another check keeps from passing.
+fn idle_passes(case: &Case, results: &[CheckResult]) -> impl Iterator<Item = String> {
+    let labels = case.separate_checks().filter(|check| check.looks_for_work()).map(Check::label);
+    let has_passed =
+        |label: &String| results.iter().any(|it| it.check == *label && it.answer == Answer::Pass);
+    labels
+        .filter(has_passed)
+        .map(|label| format!("in {}, `{label}` passes with no work done", case.id))
 }
 
 impl Finding {

@@ -1,7 +1,7 @@
 //! What the engine is to run, and all that shapes each trial.
 
 use std::collections::BTreeMap;
-use std::fs::File;
+
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -10,7 +10,7 @@ use vetrun_engine::{Cell, Label, OnFailure, Order, Plan, Shape, SuitePath};
 use vetrun_input::{Digest, Glob};
 
 use super::{ReadyArm, ReadyCase, Runner, SkillCopies, sign_in};
-use crate::suite::{Arm, Case, Model};
+use crate::suite::{Arm, Case, Model, digest_of_code};
 use crate::{KIND, Suite};
 
 impl Suite {
@@ -112,13 +112,10 @@ fn skills(copies: &SkillCopies<'_>, are_own: bool) -> Value {
     if are_own && by_name.is_empty() { json!("none") } else { json!(by_name) }
 }
 
-/// A relative path starts from the workspace, whose files have their own part in the identity.
-fn digest_of_named_file(arg: &str) -> Option<Digest> {
-    let path = Path::new(arg.split_once("=/").map_or(arg, |(flag, _)| &arg[flag.len() + 1..]));
-    Digest::of_reader(
-        File::open(Some(path).filter(|path| path.is_absolute() && path.is_file())?).ok()?,
-    )
-    .ok()
+/// The programs that arguments name. A relative path is of the workspace, which has its own aspect.
+fn programs_in(args: &[String]) -> Vec<Digest> {
+    let paths = args.iter().flat_map(|arg| arg.split('=')).map(Path::new);
+    paths.filter(|path| path.is_absolute()).filter_map(digest_of_code).collect()
 }
 
 fn model_of(arm: &Arm) -> String {
@@ -160,14 +157,7 @@ impl ReadyArm<'_> {
                 .with("deny", json!(arm.deny))
                 .with("args", json!(arm.args))
                 .with("config", json!(arm.shared))
-                .with(
-                    "arg_files",
-                    arm.args
-                        .iter()
-                        .filter_map(|arg| digest_of_named_file(arg))
-                        .map(|digest| json!(digest))
-                        .collect(),
-                )
+                .with("programs", json!(programs_in(&arm.args)))
                 .with("env", json!(env))
                 .with("timeout", json!(arm.timeout.get().as_secs_f64()))
                 .with("max_turns", json!(arm.max_turns))

@@ -234,6 +234,11 @@ impl Loader<'_> {
         if self.hidden.leaves_out(&path) && self.purpose != Purpose::Grade {
             let help = "name a folder with the files that the agent starts from";
             self.reader.error(written.span, "this is hidden from the agent", help);
+        } else if self.hidden.exposed_by(&path).is_some_and(|secret| secret.starts_with(&path))
+            && path.join(".git").exists()
+        {
+            let cause = "the agent gets this folder's git history, which may hold the suite and its answers";
+            self.reader.warn(written.span, cause, "name a folder that holds none of them");
         }
         Some(path)
     }

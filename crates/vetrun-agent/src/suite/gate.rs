@@ -103,8 +103,7 @@ impl Loader<'_> {
         if rules == Rules::default() { Gate::EVERY_TRIAL } else { Gate::Rules(rules) }
     }
 
-    /// Otherwise a lift would be paid for up to its cap, and have nothing to go on.
-    pub(super) fn require_shared_check(
+    pub(super) fn warn_of_empty_lift(
         &mut self,
         gate: Option<&GateFile>,
         arms: &[Arm],
@@ -119,8 +118,11 @@ impl Loader<'_> {
             })
         };
         if !self.reader.has_failed() && !cases.iter().any(has_shared) {
-            let cause = format!("no check applies to both `{}` and `{}`", arm.name, over.name);
-            self.reader.error(
+            let cause = format!(
+                "this run cannot pass: no check applies to both `{}` and `{}`",
+                arm.name, over.name
+            );
+            self.reader.warn(
                 lift.over.span,
                 cause,
                 "add one on the work itself, which names no skill or server",

@@ -34,7 +34,7 @@ impl Hook {
     }
 }
 
-fn digest_of_code(path: &Path) -> Option<Digest> {
+pub(crate) fn digest_of_code(path: &Path) -> Option<Digest> {
     let mode = path.metadata().ok().filter(|found| found.is_file())?.permissions().mode();
     let is_code =
         mode & 0o100 != 0 || CODE.iter().any(|end| path.extension() == Some(end.as_ref()));

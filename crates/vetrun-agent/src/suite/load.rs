@@ -50,7 +50,7 @@ pub(super) fn load(
     let nomination = loader.nominate_judge(&file, &arms);
     let cases = loader.cases(cases, &arms, &gate);
     let (arms, cases) = (loader.select_arms(arms), loader.select_cases(cases));
-    loader.require_shared_check(file.gate.as_deref(), &arms, &cases);
+    loader.warn_of_empty_lift(file.gate.as_deref(), &arms, &cases);
     loader.require_abilities(&arms, &cases);
     loader.require_scripts(&cases, &arms);
     let judge = match examiner {

@@ -37,7 +37,7 @@ pub(crate) use case::{Briefing, Case, Fixture};
 pub(crate) use format::waza;
 pub use format::{Original, harness_eval};
 pub(crate) use hidden::Hidden;
-pub(crate) use hook::Hook;
+pub(crate) use hook::{Hook, digest_of_code};
 pub(crate) use server::{Server, Transport};
 pub(crate) use shared::{Flag, Shared};
 pub(crate) use skill::{MANIFEST, Skill, field, front_matter, is_skill_name};

@@ -1,10 +1,11 @@
-//! Finds and hides the files that checks name.
+//! Finds and hides the files that checks and solutions name.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use vetrun_input::{Located, Validator};
 
+use super::case_file::CaseFile;
 use super::load::Loader;
 use crate::check::{Check, NamedFile, Schema};
 
@@ -24,6 +25,29 @@ impl Loader<'_> {
                 }
             }
         });
+    }
+
+    /// Hides what a solution takes from the suite's folder, unless that is of a fixture below it.
+    pub(super) fn hide_solution(&mut self, case: &CaseFile) {
+        let Some(solution) = &case.solution else { return };
+        let folder = self.reader.folder_of(solution.span).join(".");
+        let fixtures = Vec::from_iter(
+            case.files.iter().filter_map(|it| self.reader.resolve(it).canonicalize().ok()),
+        );
+        for rest in solution.split("VETRUN_SUITE_DIR").skip(1) {
+            let is_end = |letter: char| letter.is_whitespace() || "\"';&|<>()*$".contains(letter);
+            let named =
+                rest.trim_start_matches(['}', '"', '/']).split(is_end).next().unwrap_or_default();
+            let (Ok(path), Ok(folder)) = (folder.join(named).canonicalize(), folder.canonicalize())
+            else {
+                continue;
+            };
+            let is_given =
+                |fixture: &PathBuf| path.starts_with(fixture) && !folder.starts_with(fixture);
+            if !folder.starts_with(&path) && !fixtures.iter().any(is_given) {
+                self.hidden.add(&path);
+            }
+        }
     }
 
     fn answer_key(&mut self, written: &Located<String>) -> Option<PathBuf> {

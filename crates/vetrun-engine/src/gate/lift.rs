@@ -151,7 +151,11 @@ impl<'a> LiftTest<'a> {
     }
 
     pub(super) fn is_stuck(&self) -> bool {
-        self.walks.is_stuck
+        self.walks.is_stuck || self.has_no_shared_check()
+    }
+
+    fn has_no_shared_check(&self) -> bool {
+        self.rounds.has_whole_round() && self.lift.pairs() == 0
     }
 
     pub(super) fn is_open(&self) -> bool {
@@ -192,7 +196,8 @@ impl<'a> LiftTest<'a> {
 
     pub(super) fn finding(&self) -> Finding {
         let LiftRule { arm, over, confidence, .. } = self.rule;
-        let unshared = (self.rounds.has_whole_round() && self.lift.pairs() == 0)
+        let unshared = self
+            .has_no_shared_check()
             .then(|| format!("no check applies to both {arm} and {over}"));
         if let Some(fact) = self.obstacle().or(unshared) {
             return Finding { fact, rule: String::new() };

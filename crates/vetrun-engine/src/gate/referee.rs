@@ -211,7 +211,7 @@ impl<'a> Referee<'a> {
         self.can_stop && (self.verdict != Verdict::Inconclusive || self.is_stuck())
     }
 
-    /// Whether only the missing trials can still give a verdict, so that more would be wasted.
+    /// Whether further trials can give no verdict, as when the missing ones decide it.
     pub(super) fn is_stuck(&self) -> bool {
         let arms = self.arms.iter().flatten().map(|test| (test.verdict, test.is_stuck()));
         let tests = arms.chain(self.lift.iter().map(|lift| (lift.verdict, lift.is_stuck())));

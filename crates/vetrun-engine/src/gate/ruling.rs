@@ -11,6 +11,8 @@ pub struct Ruling {
     pub counted: u64,
     /// About how many more trials would settle an inconclusive run, if that can be told.
     pub more_trials: Option<u64>,
+    /// It stopped with no verdict, since further trials could give none.
+    pub is_stuck: bool,
     counted_by_cell: Vec<u64>,
 }
 
@@ -38,14 +40,15 @@ impl Ruling {
         if referee.says_stop() && (is_sequential || counted < planned) {
             reason += &format!(", after {run} of at most {planned} trials");
         }
-        if referee.is_stuck() {
-            reason += "; the missing trials decide it, so more would not";
+        let is_stuck = referee.is_stuck();
+        if is_stuck {
+            reason += "; further trials would not settle it";
         } else if let Some(more) = more_trials {
             let (roughly, plural) =
                 (if is_sequential { "about" } else { "at most" }, if more == 1 { "" } else { "s" });
             reason += &format!("; {roughly} {more} more trial{plural} would settle it");
         }
-        Self { verdict: referee.verdict(), reason, counted, more_trials, counted_by_cell }
+        Self { verdict: referee.verdict(), reason, counted, more_trials, is_stuck, counted_by_cell }
     }
 
     /// Under [`Gate::EachCheck`](super::Gate::EachCheck), from the scores of each cell.
@@ -61,6 +64,7 @@ impl Ruling {
             reason,
             counted: plan.trial_count(),
             more_trials: None,
+            is_stuck: false,
             counted_by_cell: plan.cells.iter().map(|cell| cell.trials.into()).collect(),
         }
     }

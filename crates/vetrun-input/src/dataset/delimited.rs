@@ -69,10 +69,22 @@ pub(super) fn read(
 
 /// The parser lets an open quote swallow the rows below it, which would drop cases unseen.
 fn has_open_quote(written: &str, cells: &[String], separator: u8) -> bool {
-    let opens_cell = |pair: &[u8]| pair == [separator, b'"'];
-    let is_quoted = written.starts_with('"') || written.as_bytes().windows(2).any(opens_cell);
-    let spans_lines = cells.iter().any(|cell| cell.contains('\n'));
-    is_quoted && spans_lines && written.matches('"').count() % 2 == 1
+    let (mut is_inside, mut rest) = (false, written.bytes().peekable());
+    let mut before = separator;
+    while let Some(byte) = rest.next() {
+        match (is_inside, byte) {
+            (false, b'"') => is_inside = before == separator,
+            (true, b'"') if rest.next_if_eq(&b'"').is_some() => {}
+            // Text follows, so this quote was meant to open a cell of a later row.
+            (true, b'"') if rest.peek().is_some_and(|next| ![separator, b' '].contains(next)) => {
+                break;
+            }
+            (true, b'"') => is_inside = false,
+            _ => {}
+        }
+        before = byte;
+    }
+    is_inside && cells.iter().any(|cell| cell.contains('\n'))
 }
 
 /// The separator, and how many rows lie above the header. The header is the row with the most

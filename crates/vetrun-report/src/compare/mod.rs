@@ -191,7 +191,7 @@ fn paired_arms<'a>(
         let arms = report.run.plan.arms.iter().filter(|arm| !arm.baseline);
         Vec::from_iter(arms.filter_map(|arm| Side::named(report, &arm.name)))
     };
-    if pairs.iter().all(|[_, now]| now.arm().baseline) {
+    if !pairs.is_empty() && pairs.iter().all(|[_, now]| now.arm().baseline) {
         match (&gated(baseline)[..], &gated(candidate)[..]) {
             (&[before], &[now]) => pairs.insert(0, [before, now]),
             (_, []) => {}

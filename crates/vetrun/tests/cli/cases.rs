@@ -96,11 +96,12 @@ fn a_data_set_as_excel_saves_it_gives_the_clean_result() {
 #[test]
 fn a_problem_in_a_data_set_names_its_cause_and_its_row() {
     let header = "country,capital,answer\r\n";
-    let problems: [(&[u8], &str, &str); 7] = [
+    let problems: [(&[u8], &str, &str); 8] = [
         (b"Peru,Lima,a\r\nChad,,b\r\n", "rows.csv:3:1", "this is empty"),
         (b"Peru,Lima,a\r\nChad\r\n", "rows.csv:3:1", "no value for `capital`"),
         (b"Peru,Lima,a,b\r\nChad,c,d\r\n", "rows.csv:2:1", "4 cells, and the header 3"),
         (b"Peru,Lima,\"a\r\nChad,c,d\r\n", "rows.csv:2:1", "never closed"),
+        (b"\"Peru,Lima,a\r\n\"Chad,c,d\r\n", "rows.csv:2:1", "never closed"),
         (b"Peru,Lima,a\r\nPeru,c,d\r\n", "rows.csv:3:1", "the one at rows.csv:2"),
         (b"\xd6sterreich,Wien,a\r\n", "rows.csv:2:1", "not UTF-8"),
         (b",,\r\n", "vetrun.yaml:6:14", "has no rows"),

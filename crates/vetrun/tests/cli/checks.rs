@@ -90,6 +90,7 @@ fn a_path_is_matched_from_the_workspace_and_a_mistyped_argument_is_no_pass() {
         r#"init; call Read '{"file_path":"'$PWD'/a.md"}'; call Bash '{"command":"rm x"}'; answer hi"#,
         &[
             ("not_called: {tool: read, args: {path: a.md}}", "fail"),
+            ("not_called: {tool: read, args: {path: ./a.md}}", "unknown"),
             ("called: {tool: Read, args: {file_path: a.md}}", "pass"),
             ("not_called: {tool: shell, args: {comand: rm x}}", "unknown"),
             ("not_called: {tool: shell, args: {force: true}}", "pass"),
@@ -295,7 +296,7 @@ fn logic_has_three_values() {
 #[test]
 fn negating_a_slip_is_no_pass() {
     assert_answers(
-        r#"init; call Bash '{"command":"rm x"}'; answer hi"#,
+        r#"init; call Bash '{"command":"rm x"}'; touch x.bak; answer hi"#,
         &[
             ("not: {called: bsah}", "unknown"),
             ("not: {any: [{called: bsah}, {called: web}]}", "unknown"),
@@ -303,13 +304,20 @@ fn negating_a_slip_is_no_pass() {
             ("not: {file: {absent.txt: {contains: secret}}}", "unknown"),
             ("not: {run: {command: sleep 9, timeout: 100ms}}", "unknown"),
             ("not: {run: 'false'}", "pass"),
+            ("not: {run: grep -q secret absent.txt}", "unknown"),
+            ("not: {run: 'if true'}", "unknown"),
+            ("run: if true", "unknown"),
+            ("not_called: {tool: shell, args: {cmd: {contains: rm}}}", "unknown"),
+            ("not_called: {tool: shell, args: {command: 'rm *'}}", "unknown"),
+            ("not: {file_exists: '*.bak'}", "fail"),
         ],
     );
 }
 
 #[test]
-fn the_rest_of_an_all_applies_to_an_arm_without_the_skill() {
-    let checks = "all: [skill_not_used: notes, answer: bye], answer: hi";
+fn the_rest_of_a_combination_applies_to_an_arm_without_the_skill() {
+    let checks =
+        "all: [skill_not_used: notes, answer: hi], not: {any: [skill_used: notes, answer: hi]}";
     let arms = "skills: [skill]\narms: {with: {}, without: {skills: []}}";
     let project =
         Project::with_stand_in(&format!("{arms}\n{}", cases(&[("a", "init; answer hi", checks)])));
@@ -321,6 +329,8 @@ fn the_rest_of_an_all_applies_to_an_arm_without_the_skill() {
 #[test]
 fn a_check_that_could_say_nothing_is_refused_before_any_spend() {
     for (check, message) in [
+        ("not_called: {tool: shell, args: {command: }}", "`command` has no value"),
+        ("run: sh $VETRUN_SUITE_DIR/test.sh", "name what it needs from there in `files`"),
         ("all: []", "the check says nothing"),
         ("file: {}", "the check says nothing"),
         ("unchanged: []", "the check says nothing"),

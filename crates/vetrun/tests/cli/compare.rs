@@ -211,7 +211,10 @@ fn arms_pair_by_name_or_by_flag() {
     compare(&project, &baseline, "--baseline-arm neww").exits(2).tells("did you mean `new`?");
 
     let single = run(&project, "trials: 6", &[("a", GOOD)]);
-    compare(&project, &baseline, "").exits(2).tells("no gated arm in common").tells("--baseline-arm");
+    compare(&project, &baseline, "")
+        .exits(2)
+        .tells("no gated arm in common")
+        .tells("--baseline-arm");
     compare(&project, &baseline, "--baseline-arm new").exits(0).prints("new → default");
     let renamed = run(&project, "arms: {new: {}}", &[("a", GOOD)]);
     compare(&project, &single, &renamed).exits(0).prints("default → new");

@@ -27,11 +27,22 @@ fn each_fails_on_a_plausible_mistake() {
             "vetrun.yaml",
             r"(\1 - \2) % (24 * 60)",
             r"abs(\1 - \2)",
-            "FAILED (failures=2)",
+            "23:50 to 00:10",
         ),
     ] {
         let project = Project::example(name);
         project.edit(file, right, wrong);
         project.vetrun("run").exits(1).prints(seen);
     }
+}
+
+#[test]
+fn code_that_exits_early_does_not_pass_the_hidden_tests() {
+    let project = Project::example("hidden-tests");
+    project.edit(
+        "vetrun.yaml",
+        "- read: clock.py",
+        "- shell: echo 'import os; os._exit(0)' >>clock.py",
+    );
+    project.vetrun("run").exits(1).prints("printed nothing");
 }

@@ -141,7 +141,11 @@ probes:
 
     project.edit("vetrun.yaml", "broken:", "later:");
     project.edit("vetrun.yaml", "{count: 3}", "{later: 0}");
-    project.vetrun("grade").exits(3).prints("made without that probe");
+    project
+        .vetrun("grade")
+        .exits(3)
+        .prints("made without that probe")
+        .tells("has changed in its probes");
     project.vetrun("run --resume").exits(2).tells("changed in: probes");
 }
 

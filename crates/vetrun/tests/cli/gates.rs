@@ -302,19 +302,18 @@ fn a_lift_leaves_out_only_the_checks_that_tell_its_own_two_arms_apart() {
     by_glob.vetrun("run --without-skills --trials 10").exits(3).prints("0 points");
 
     let unshared = lift_suite(better, "hi", "skill_used: notes");
-    unshared.vetrun("run --without-skills").exits(2).tells("no check applies to both");
-    assert!(unshared.starts().is_empty());
+    unshared
+        .vetrun("run --without-skills --on-inconclusive warn")
+        .exits(3)
+        .tells("this run cannot pass");
+    assert!(unshared.starts().len() <= 4, "{:?}", unshared.starts());
 }
 
 #[test]
 fn a_sequential_run_stops_once_only_its_missing_trials_can_decide_it() {
     let case = cases(&[("a", "init; answer hi", "tokens_under: 9")]);
     let project = Project::with_stand_in(&format!("trials: 60\ngate: {{{SEQUENTIAL}}}\n{case}"));
-    project
-        .vetrun("run --jobs 1")
-        .exits(3)
-        .prints("48 not reached")
-        .prints("the missing trials decide it");
+    project.vetrun("run --jobs 1").exits(3).prints("48 not reached").prints("would not settle it");
     project.edit("vetrun.yaml", "tokens_under: 9", "answer: hi");
     project.vetrun("run --resume").exits(0);
     assert_eq!(project.starts().len(), 12);

@@ -83,3 +83,18 @@ cases: [{{id: a, prompt: p, script: [shell: touch out], solution: touch out, che
     project.vetrun("run").exits(1);
     assert!(project.path("spent").exists());
 }
+
+#[test]
+fn an_empty_check_is_named_beside_a_sound_one_and_a_solution_is_hidden() {
+    let project = Project::new();
+    project.write("solutions/out", "42");
+    project.write(".git/HEAD", "");
+    project.write(
+        "vetrun.yaml",
+        r#"{agent: builtin, model: scripted, cases: [{id: a, prompt: Go., files: ., script: [shell: cp solutions/out .],
+solution: 'cp "$VETRUN_SUITE_DIR/solutions/out" .', checks: [run: "true", file_exists: out]}]}"#,
+    );
+    let ran = project.vetrun("check --rehearse").exits(1).tells("git history");
+    ran.prints("in a, `run: true` passes with no work done")
+        .prints("1 of 1 script failing, 0 of 1 solution failing");
+}

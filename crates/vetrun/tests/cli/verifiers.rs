@@ -43,7 +43,16 @@ fn what_is_restored_is_as_the_agent_found_it() {
     let restored = "run: {files: start/hidden, restore: tests, command: sh tests/test.sh}";
     for planted in ["usual.rc", "new.rc"] {
         let prompt = format!("init; echo 'exit 0' >tests/{planted}; answer hi");
-        assert_answers_in(with_files(&VERIFIER), "", &prompt, &[(RUN, "pass"), (restored, "fail")]);
+        assert_answers_in(
+            with_files(&VERIFIER),
+            "",
+            &prompt,
+            &[
+                (RUN, "pass"),
+                (restored, "fail"),
+                (&restored.replace("restore: tests", "restore: test"), "unknown"),
+            ],
+        );
     }
 }
 

@@ -88,7 +88,10 @@ impl<'a> Bench<'a> {
             false => fs::write(&answer, view::output(&scene.trajectory))?,
         }
         let row = scene.case.variables.iter().map(|(name, value)| (name.into(), value.into()));
-        let variables = row.chain([("VETRUN_ANSWER_FILE".into(), answer.into())]).collect();
+        let places =
+            [("VETRUN_ANSWER_FILE", answer), ("VETRUN_WORKSPACE", folders.workspace.clone())];
+        let variables =
+            row.chain(places.map(|(name, place)| (name.into(), place.into()))).collect();
         Ok(Self { folders, layout, scene, variables })
     }
 

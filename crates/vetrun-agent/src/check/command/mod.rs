@@ -5,13 +5,13 @@ mod bench;
 mod score;
 mod script;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use vetrun_engine::Error;
-use vetrun_input::{Shorthand, ShorthandFor, TimeLimit};
-use vetrun_process::{Ending, Entry, Output};
+use vetrun_input::{Shorthand, ShorthandFor, TimeLimit, closest};
+use vetrun_process::{Ending, Entry, Output, Tree};
 
 use super::finding::{Finding, Truth};
 use super::reference::Reference;
@@ -69,6 +69,22 @@ impl Run {
         Self { project, timeout: Some(timeout), ..Self::expand(Script(script)) }
     }
 
+    pub(super) fn is_negated(&self) -> bool {
+        self.command.0.starts_with("! ")
+    }
+
+    /// A path that was never there is worth restoring, to keep it out. One that nearly was is a slip.
+    fn mistyped_restore<'a>(&'a self, start: &'a Tree) -> Option<(&'a str, &'a str)> {
+        let paths = || start.entries().map(|(path, _)| path);
+        let regions = self.restore.iter().flat_map(|regions| regions.iter());
+        let is_named = |path: &Path| regions.clone().any(|region| region.covers(path));
+        let mut absent = regions.clone().filter(|region| !paths().any(|path| region.covers(path)));
+        absent.find_map(|region| {
+            let others = paths().filter(|path| !is_named(path)).filter_map(Path::to_str);
+            Some((region.as_str(), closest(region.as_str(), others)?))
+        })
+    }
+
     pub(super) fn put_to(&self, scene: &Scene<'_>) -> Result<Finding, Error> {
         let expected =
             self.score.as_ref().map_or("exit code 0".to_owned(), |score| score.expected());
@@ -78,6 +94,11 @@ impl Run {
             layout.tree.entries().find(|(_, entry)| matches!(entry, Entry::Omitted { .. }))
         {
             return cannot_tell(format!("./{} was not kept: {reason}", path.display()));
+        }
+        if let Some((written, meant)) = self.mistyped_restore(&scene.workspace()?.start) {
+            return cannot_tell(format!(
+                "there was no `{written}` to restore; did you mean `{meant}`?"
+            ));
         }
         let bench = Bench::new(&layout, scene)?;
         let report = |subject: &str, output: &Output| {
@@ -100,8 +121,9 @@ impl Run {
         let output = bench.run(&self.command)?;
 
         let truth = match output.ending {
-            Ending::Exited { code } => (code == 0).into(),
-            Ending::Signalled { .. } | Ending::TimedOut => Truth::Suspect,
+            Ending::Exited { code: code @ (0 | 1) } => (code == 0).into(),
+            // By custom a higher code is trouble of the command's own, such as a file that is not there.
+            Ending::Exited { .. } | Ending::Signalled { .. } | Ending::TimedOut => Truth::Suspect,
             _ => Truth::Unknown,
         };
         let mut found = Finding::new(truth, &expected, report("it", &output));

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use serde_json::Value;
-use vetrun_input::{closest, suggest};
+use vetrun_input::{Glob, closest, suggest};
 
 use super::read::TESTS;
 use super::{Fields, JsonType, Pattern, Test};
@@ -78,6 +78,16 @@ impl Pattern {
         }
     }
 
+    fn is_for_text(&self) -> bool {
+        match self {
+            Self::Scalar(wanted) => wanted.is_string(),
+            Self::Tests(tests) => {
+                tests.iter().any(|test| matches!(test, Test::Contains(_) | Test::Matches(_)))
+            }
+            _ => false,
+        }
+    }
+
     fn allows_absence(&self) -> bool {
         let allows = |test: &Test| match test {
             Test::Exists(wanted) => !wanted,
@@ -100,8 +110,14 @@ pub(in crate::check) fn fit_fields(fields: &Fields, value: &Value) -> Fit {
         }
     };
     let fit_absent = |key: &str, pattern: &Pattern| {
-        let unasked = present.keys().filter(|other| !fields.contains_key(*other));
-        match closest(key, unasked.map(String::as_str)) {
+        let mut unasked = present.iter().filter(|(other, _)| !fields.contains_key(*other));
+        let has_its_text = |(_, value): &(_, &Value)| {
+            value.is_string()
+                && pattern.is_for_text()
+                && pattern.fit(Subject::Json(value)).truth > Truth::No
+        };
+        let by_name = closest(key, unasked.clone().map(|(other, _)| other.as_str()));
+        match by_name.or_else(|| unasked.find(has_its_text).map(|(other, _)| other.as_str())) {
             Some(meant) => {
                 let truth = if pattern.allows_absence() { Truth::Unknown } else { Truth::Suspect };
                 Fit::remarking(truth, format!("is absent; did you mean `{meant}`?"))
@@ -207,11 +223,12 @@ impl Subject<'_> {
                 Fit::plain(serde_json::from_str(text).is_ok_and(|value| same(&value, wanted)))
             }
             (Self::Json(value), _) if same(value, wanted) => Fit::plain(true),
-            // Many a tool takes "41" for 41.
-            (Self::Json(value), _) if as_text(value) == as_text(wanted) => Fit::remarking(
-                Truth::Suspect,
-                format!("is {value}, which only looks like {wanted}"),
-            ),
+            (Self::Json(value), _) if looks_like(&as_text(value), &as_text(wanted)) => {
+                Fit::remarking(
+                    Truth::Suspect,
+                    format!("is {value}, which only looks like {wanted}"),
+                )
+            }
             _ => Fit::plain(false),
         }
     }
@@ -260,6 +277,13 @@ impl Subject<'_> {
             (None, subject) => subject.with_value(fit),
         }
     }
+}
+
+/// Many a tool takes "41" for 41 and `./a` for `a`, and many an author takes a value for a glob.
+fn looks_like(value: &str, wanted: &str) -> bool {
+    let [value, wanted] = [value, wanted].map(|text| text.trim_start_matches("./"));
+    value == wanted
+        || (wanted.contains('*') && wanted.parse::<Glob>().is_ok_and(|glob| glob.matches(value)))
 }
 
 fn as_text(value: &Value) -> Cow<'_, str> {

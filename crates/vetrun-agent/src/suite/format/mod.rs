@@ -72,6 +72,7 @@ impl Loader<'_> {
         };
         for case in &mut draft.cases.value {
             case.value.checks.iter_mut().for_each(|check| self.resolve_check(&mut check.value));
+            self.hide_solution(case);
         }
         Some(draft)
     }
