@@ -10,6 +10,8 @@ use std::ffi::OsString;
 use clap::{Args, Subcommand};
 use vetrun_engine::Store;
 
+pub use waza::runner::Identity as WazaIdentity;
+
 #[derive(Subcommand)]
 pub enum Dialect {
     /// run, grade, envelope, pipeline and format

@@ -135,7 +135,7 @@ impl std::error::Error for Problems {}
 pub struct Brief<'a> {
     /// Its file and line.
     pub place: Option<(&'a Path, usize)>,
-    cause: &'a str,
+    pub cause: &'a str,
     help: &'a str,
 }
 

@@ -237,16 +237,15 @@ impl Builder<'_> {
         entries
     }
 
-    /// Whether the tag is `!!str`. Any other is refused: in `run: ! grep x f` YAML takes the `!`
-    /// for a tag, and dropping it would turn the check around.
+    /// Whether the tag is `!!str`. One that is not YAML's own is refused: in `run: ! grep x f`
+    /// YAML takes the `!` for a tag, and dropping it would turn the check around.
     fn check_tag(&mut self, tag: Option<&Tag>, span: Span) -> bool {
         let Some(tag) = tag else { return false };
-        let is_string = tag.is_yaml_core_schema_tag("str");
-        if !is_string {
+        if tag.core_suffix().is_none() {
             let cause = "YAML reads the `!` before this as a tag, not as text";
             self.problems.push(Problem::error(span, cause, "put the whole value in quotes"));
         }
-        is_string
+        tag.is_yaml_core_schema_tag("str")
     }
 
     /// In `answer_contains: fixes #41` the `#41` is a comment, and the check is weaker than meant.
