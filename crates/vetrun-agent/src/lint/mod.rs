@@ -23,7 +23,7 @@ pub const MANIFEST: &str = crate::suite::MANIFEST;
 /// The folder of a skill that holds what it is to read on demand.
 pub const REFERENCES: &str = "references";
 /// What the specification recommends for a `SKILL.md`.
-pub const MAX_TOKENS: usize = 5000;
+const MAX_TOKENS: usize = 5000;
 const MAX_LINES: usize = 500;
 
 const NOT_SEARCHED: [&str; 4] = [".git", "coverage", "dist", "node_modules"];

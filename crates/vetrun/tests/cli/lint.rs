@@ -1,4 +1,6 @@
-//! `vetrun check` on flawed skills.
+//! `vetrun check` on flawed skills, and Waza's `check` and `tokens` over the same lint.
+
+use serde_json::{Value, json};
 
 use crate::support::Project;
 
@@ -130,4 +132,123 @@ fn the_examples_and_what_init_writes_have_no_flaw() {
     project.skill("skills/notes", "notes");
     project.vetrun("init").exits(0);
     project.vetrun("check --strict").exits(0);
+}
+
+fn ready_skill(name: &str) -> String {
+    let filler = "It drafts them from the log. ".repeat(4);
+    format!(
+        "---\nname: {name}\ndescription: >\n  {filler}\n  USE FOR: notes. DO NOT USE FOR: poems.\n---\n"
+    )
+}
+
+fn readiness(project: &Project, skill: &str) -> Value {
+    project.vetrun(&format!("as waza check {skill} --format json")).exits(0).json()["skills"][0]
+        .take()
+}
+
+#[test]
+fn waza_calls_a_skill_ready_only_if_all_its_conditions_hold() {
+    let sound = ready_skill("notes");
+    let with_field = |line: &str| sound.replace("description", &format!("{line}\ndescription"));
+    for (manifest, pointer, expected) in [
+        (sound.replace("DO NOT USE", "SKIP"), "/compliance/level", json!("Medium")),
+        (SOUND.to_owned(), "/compliance/level", json!("Low")),
+        (sound.replace("log", &"g".repeat(300)), "/compliance/level", json!("Invalid")),
+        (with_field("model: opus"), "/specCompliance/1/passed", json!(false)),
+        (ready_skill("memos"), "/specCompliance/3/passed", json!(false)),
+        (with_field("license: <b>"), "/specCompliance/6/passed", json!(false)),
+        (sound.clone() + &" word".repeat(500), "/tokenBudget/status", json!("exceeded")),
+        (format!("{sound}[a](gone.md)"), "/links/brokenLinks/0/target", json!("gone.md")),
+        (format!("{sound}[a](..)"), "/links/scopeEscapes/0/source", json!("SKILL.md")),
+    ] {
+        let report = readiness(&with_skill(&manifest), "notes");
+        assert_eq!(
+            (report.pointer(pointer), &report["ready"]),
+            (Some(&expected), &json!(false)),
+            "{report:#}"
+        );
+    }
+
+    let project = with_skill(format!("{sound}INVOKES: git"));
+    let report = readiness(&project, "notes/SKILL.md");
+    assert_eq!((&report["ready"], &report["compliance"]["level"]), (&json!(true), &json!("High")));
+    project.write("notes/references/a.txt", "");
+    assert_eq!(readiness(&project, "")["links"]["orphanedFiles"], json!(["references/a.txt"]));
+    project.write("evals/notes/eval.yaml", "name: n\ntasks: [task.yaml]\n");
+    project.write("evals/notes/task.yaml", "id: a\ninputs: {prompt: Go.}\n");
+    let schema = readiness(&project, "./notes")["schema"].to_string();
+    assert!(
+        schema.contains("requires `metrics`") && schema.contains("requires `name`"),
+        "{schema}"
+    );
+    project.write("memos/SKILL.md", ready_skill("memos"));
+    project
+        .vetrun("as waza check")
+        .exits(0)
+        .prints("Compliance Score: High")
+        .prints("CHECK SUMMARY");
+    project.vetrun("as waza check note").exits(2).tells("did you mean `notes`?");
+}
+
+#[test]
+fn waza_counts_the_tokens_of_markdown() {
+    let project = Project::new();
+    project.write("b.md", "\u{feff}hello world\r\n");
+    project.write("docs/a.MDX", "one two three four\nfive");
+    project.write("node_modules/c.md", "left out");
+    project.write("d.txt", "only if named");
+    let count = |flags: &str| project.vetrun(&format!("as waza tokens count {flags}"));
+    assert_eq!(
+        count("--format json").exits(0).json()["files"],
+        json!({
+            "b.md": {"tokens": 3, "characters": 12, "lines": 1},
+            "docs/a.MDX": {"tokens": 6, "characters": 23, "lines": 2},
+        })
+    );
+    assert_eq!(
+        count("--tokenizer estimate --sort tokens --min-tokens 4 --no-total . d.txt")
+            .exits(0)
+            .stdout,
+        "File          Tokens     Chars   Lines\n\
+         --------------------------------------\n\
+         docs/a.MDX         6        23       2\n\
+         d.txt              4        13       1\n"
+    );
+    count("--format json --sort name").exits(2);
+    count("gone.md").exits(2).tells("cannot read gone.md");
+    project.vetrun("as waza tokens suggest").exits(2).tells("is not offered");
+}
+
+#[test]
+fn waza_holds_each_file_to_the_limit_of_its_best_pattern() {
+    let project = Project::new();
+    project.skill("skills/notes", "notes");
+    for file in ["README.md", "references/a.md", "references/deep/b.md"] {
+        project.write(&format!("skills/notes/{file}"), "one two three");
+    }
+    let limits = || {
+        let report = project.vetrun("as waza tokens check --format json").exits(0).json();
+        let results = report["skills"][0]["results"].as_array().unwrap().iter();
+        Vec::from_iter(
+            results.map(|it| format!("{}={}", it["file"].as_str().unwrap(), it["limit"])),
+        )
+        .join(" ")
+    };
+    assert_eq!(
+        limits(),
+        "README.md=3000 SKILL.md=500 references/a.md=2000 references/deep/b.md=1000"
+    );
+    assert_eq!(project.vetrun("as waza tokens check --strict --quiet").exits(0).stdout, "");
+
+    project.write("skills/notes/.token-limits.json", "{\n\t\"defaults\": {\"*.md\": 70}\n}");
+    assert_eq!(limits(), "README.md=70 SKILL.md=70 references/a.md=70 references/deep/b.md=70");
+    project.write(
+        ".waza.yaml",
+        "tokens:\n  limits:\n    defaults: {'*.md': 90, 'skills/*/references/*.md': 3}\n    overrides: {b.md: 2}\n",
+    );
+    assert_eq!(limits(), "references/deep/b.md=2 README.md=90 SKILL.md=90 references/a.md=3");
+    let over = "references/deep/b.md: 3 tokens (1 over limit of 2)";
+    project.vetrun("as waza tokens check notes --strict --quiet").exits(2).prints(over);
+    project.edit(".waza.yaml", "90", "many");
+    project.vetrun("as waza tokens check").exits(2).tells(".waza.yaml:3");
 }
