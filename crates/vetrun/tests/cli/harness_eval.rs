@@ -11,6 +11,7 @@ use crate::support::{Project, Ran};
 
 /// It notes how it was started, and hands the prompt to the stand-in.
 const HARNESS: &str = r#"#!/bin/sh
+[ "$1" = --version ] && exec echo 1.0.0
 printf '%s\n' "$@" >"$TRACES/args"
 case $2 in --output-format) prompt=$(cat) ;; *) prompt=$2 ;; esac
 printf '%s\n' "$prompt" | sed '1s/^-*/init; /' | "${0%/*}/stand-in"

@@ -48,7 +48,7 @@ impl Draft {
 impl Loader<'_> {
     /// Reads a suite, and hides every file that it is made of.
     pub(super) fn draft(&mut self, path: &Path) -> Option<Draft> {
-        if path.is_dir() || self.request.dialect == Some(Dialect::HarnessEval) {
+        if self.request.dialect.map_or(path.is_dir(), |dialect| dialect == Dialect::HarnessEval) {
             return self.harness_eval_draft(path);
         }
         self.hidden.add(path);

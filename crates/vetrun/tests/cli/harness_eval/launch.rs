@@ -59,7 +59,9 @@ fn each_adapter_takes_its_own_block() {
         args(&project),
         "--ask-for-approval never exec --json --cd HERE --ephemeral --output-last-message HERE/last -c a=1 Go on."
     );
-    run(&project, "--adapter gemini-cli").exits(0).tells("no cost, time or tokens");
+    run(&project, "--adapter gemini-cli --output report.json")
+        .exits(0)
+        .tells("no cost, time or tokens");
     assert_eq!(
         args(&project),
         "-p Go on. --output-format stream-json --approval-mode yolo --skip-trust --extensions x --extensions y"
