@@ -13,8 +13,8 @@ use vetrun_agent::judge::{Examiner, Findings, NoFindings};
 use vetrun_agent::trajectory::Trajectory;
 use vetrun_engine::{
     Answer, Arm, Attempt, AttemptRecord, Case, Cell, CheckResult, Ending, Error, Event, Evidence,
-    Gate, Grader, Inputs, Kind, Lane, Measurements, Order, Plan, Receipts, Rubric, RunFile,
-    RunWriter, Secrets, Session, Shape, Store, SuitePath, Trial,
+    Gate, Grader, Inputs, Kind, Lane, Measurements, OnFailure, Order, Plan, Receipts, Rubric,
+    RunFile, RunWriter, Secrets, Session, Shape, Store, SuitePath, Trial,
 };
 use vetrun_input::Digest;
 use vetrun_process::Supervisor;
@@ -133,6 +133,7 @@ impl<'a> Panel<'a> {
             arm: 0,
             trials: matter.entries.len() as u32,
             retries: 0,
+            on_failure: OnFailure::default(),
         };
         Ok(Plan {
             kind: "harness-eval grading".to_owned(),
