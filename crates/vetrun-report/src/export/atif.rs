@@ -32,8 +32,7 @@ impl Writer<'_> {
             "model_name": self.trial.model().filter(|_| is_main),
         });
         let steps = threads[index].steps.iter().zip(1..).map(|(step, id)| self.step(step, id));
-        let children = (index + 1..threads.len()).filter(|child| threads[*child].parent == index);
-        let children = Vec::from_iter(children.map(|child| self.thread(child)));
+        let children = Vec::from_iter(threads[index].subagents.iter().map(|at| self.thread(*at)));
         known(json!({
             "schema_version": VERSION,
             "session_id": trajectory.session.id,

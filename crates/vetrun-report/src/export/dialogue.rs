@@ -19,8 +19,8 @@ pub(super) struct Dialogue<'a> {
 pub(super) struct Thread<'a> {
     /// The call that started this sub-agent, if it is on record.
     pub(super) caller: Option<&'a Call>,
-    /// The index of the thread that it works for.
-    pub(super) parent: usize,
+    /// The indices of the threads that work for it.
+    pub(super) subagents: Vec<usize>,
     pub(super) steps: Vec<Step<'a>>,
     depth: usize,
 }
@@ -61,11 +61,13 @@ impl<'a> Dialogue<'a> {
                 *by_caller.entry(id).or_insert_with(|| {
                     let origin = made.get(id).copied();
                     let origin = origin.filter(|(_, thread)| threads[*thread].depth < DEEPEST);
-                    started.extend(origin.map(|(call, _)| (call, threads.len())));
+                    let new = threads.len();
+                    started.extend(origin.map(|(call, _)| (call, new)));
                     let parent = origin.map_or(0, |(_, thread)| thread);
                     let caller = origin.map(|(call, _)| &calls[call]);
-                    threads.push(Thread::of_subagent(caller, parent, threads[parent].depth + 1));
-                    threads.len() - 1
+                    threads[parent].subagents.push(new);
+                    threads.push(Thread::of_subagent(caller, threads[parent].depth + 1));
+                    new
                 })
             });
             made.extend(own_calls.iter().map(|(at, call)| (call.id.as_str(), (*at, thread))));
@@ -81,12 +83,12 @@ impl<'a> Dialogue<'a> {
 }
 
 impl<'a> Thread<'a> {
-    fn of_subagent(caller: Option<&'a Call>, parent: usize, depth: usize) -> Self {
+    fn of_subagent(caller: Option<&'a Call>, depth: usize) -> Self {
         let task = caller.and_then(|call| {
             let text = text_argument(call, &["prompt", "message", "objective"])?;
             Some(Step::Prompt { text, at_ms: call.started_ms })
         });
-        Self { caller, parent, steps: Vec::from_iter(task), depth }
+        Self { caller, subagents: Vec::new(), steps: Vec::from_iter(task), depth }
     }
 
     /// A sub-agent's kind, as its caller named it.

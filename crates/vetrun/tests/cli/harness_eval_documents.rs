@@ -142,21 +142,33 @@ fn a_transcript_of_a_megabyte_is_graded() {
 }
 
 #[test]
-fn an_interrupted_grading_pays_for_no_reply_twice() {
+fn an_interrupted_or_killed_grading_pays_for_no_reply_twice() {
     let stall = "case $prompt in *third*) mkdir ../traces/once 2>/dev/null && sleep 60;; esac";
-    let project = judged(&["first", "second", "third"], &format!("{stall}\n{}", prints(PASS)));
-    let flags = "--max-concurrent 1 --output grading.json";
-    let child =
-        project.start(&format!("as harness-eval grade report.json --binary ./judge {flags}"));
-    wait_until("it stalls", Duration::from_secs(60), || project.path("../traces/once").exists());
-    signal(child.id(), Signal::INT);
-    Ran::of(child).exits(130);
-    assert!(!project.path("grading.json").exists());
+    for (stop, code) in [(Signal::INT, Some(130)), (Signal::KILL, None)] {
+        let project = judged(&["first", "second", "third"], &format!("{stall}\n{}", prints(PASS)));
+        let flags = "--max-concurrent 1 --output grading.json";
+        let command = format!("as harness-eval grade report.json --binary ./judge {flags}");
+        let (child, mark) = (project.start(&command), project.path("../traces/once"));
+        wait_until("it stalls", Duration::from_secs(60), || mark.exists());
+        signal(child.id(), stop);
+        assert_eq!(Ran::of(child).code, code);
+        assert!(!project.path("grading.json").exists());
 
-    grade(&project, flags).exits(0).prints("Overall: 6/6").tells("[3/3]");
-    assert_eq!(project.starts().len(), 4);
-    grade(&project, flags).exits(0);
-    assert_eq!(project.starts().len(), 7, "a grading that was delivered is not a cache");
+        grade(&project, flags).exits(0).prints("Overall: 6/6").tells("[3/3]");
+        assert_eq!(project.starts().len(), 4);
+        grade(&project, flags).exits(0);
+        assert_eq!(project.starts().len(), 7, "a grading that was delivered is not a cache");
+    }
+}
+
+#[test]
+fn a_judge_has_the_users_variables_and_login_and_cannot_leak_them() {
+    let script = r#"echo '{"expectations":[{"passed":true,"evidence":"'$REGION $(tr -dc a-z0-9 <"$CODEX_HOME/auth.json") ${CLAUDECODE-unset}'"}]}'"#;
+    let project = judged(&["Done."], script).env("REGION", "eu").env("CLAUDECODE", "1");
+    project.write("../home/.codex/auth.json", r#"{"token": "dummy0123456789dummy0123456789"}"#);
+    project.write("judge.yaml", "judge: {adapter: codex}");
+    let ran = grade(&project, "--config judge.yaml").exits(1).prints("eu token").prints(" unset");
+    assert!(!ran.stdout.contains("dummy0"), "{ran}");
 }
 
 #[test]
@@ -302,7 +314,8 @@ fn a_pipeline_stops_at_a_failure_and_never_passes_ungraded() {
             && !project.path("evals/envelope.json").exists()
     );
     project.edit("evals/smoke.yaml", "expectations: [One., Two.], ", "");
-    project.vetrun("as harness-eval pipeline evals/smoke.yaml").exits(2).tells("expectations");
+    project.vetrun("as harness-eval pipeline evals/smoke.yaml").exits(2).tells("nothing to grade");
+    assert_eq!(project.starts().len(), 2, "the first run's agent and judge");
 }
 
 #[test]

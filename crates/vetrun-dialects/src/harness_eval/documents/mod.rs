@@ -16,7 +16,7 @@ pub(super) use grade::{GRADE_FLAGS, grade};
 pub(super) use pipeline::{PIPELINE_FLAGS, pipeline};
 pub(super) use traces::write_traces;
 
-const INTERRUPTED: u8 = 130;
+pub(super) const INTERRUPTED: u8 = 130;
 
 fn exit_code(has_passed: bool) -> u8 {
     u8::from(!has_passed)

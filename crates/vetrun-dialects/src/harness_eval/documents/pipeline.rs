@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use vetrun_agent::harness_eval::HarnessEval;
 use vetrun_agent::judge::{Examiner, Overrides};
 use vetrun_engine::Store;
 use vetrun_input::{Count, suggest};
@@ -63,6 +64,9 @@ pub(in crate::harness_eval) fn pipeline(flags: &Flags, store: &Store) -> Result<
     let graded_report = grade_step.map(|step| report_for(step.input.as_ref())).transpose()?;
     let mut grade_job = None;
     if let Some((step, input)) = grade_step.zip(graded_report.as_deref()) {
+        if let Some(loaded) = loaded.as_ref().filter(|_| input == report) {
+            require_expectations(loaded.original()?)?;
+        }
         let (examiner, warnings) = Examiner::load(Some(&suite.path), &Overrides::default())?;
         if !runs {
             console::problems(&warnings);
@@ -147,6 +151,13 @@ fn chosen(pipeline: &Pipeline, listed: Option<&str>) -> Result<[bool; 3], Failur
             Err(Failure::new("the pipeline has no step to take", "name run, grade or envelope"))
         }
     }
+}
+
+fn require_expectations(suite: &HarnessEval) -> Result<(), Failure> {
+    let mut lists = suite.cases.values().filter_map(|case| case.fields.get("expectations"));
+    let cause = "no case has expectations, so there would be nothing to grade";
+    let help = "add `expectations` to a case, or leave out the grade step";
+    lists.any(|list| list.get(0).is_some()).then_some(()).ok_or_else(|| Failure::new(cause, help))
 }
 
 /// An input has to be there already, unless an earlier step writes it, at `coming`.

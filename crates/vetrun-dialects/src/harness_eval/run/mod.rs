@@ -15,6 +15,7 @@ use vetrun_process::{Interrupt, Supervisor};
 use vetrun_report::terminal::inert;
 use vetrun_report::{Failure, console};
 
+use super::documents::INTERRUPTED;
 use super::documents::destination::Destination;
 use super::documents::write_traces;
 use super::flags::{Flags, Takes};
@@ -25,7 +26,6 @@ use report::Finished;
 use ticker::Ticker;
 
 const DEFAULT_JOBS: usize = 4;
-const INTERRUPTED: u8 = 130;
 
 /// `model` and `resume` are ours.
 pub(super) const FLAGS: Takes = Takes {
@@ -125,7 +125,7 @@ impl Loaded {
         Ok(finished)
     }
 
-    fn original(&self) -> Result<&HarnessEval, Failure> {
+    pub(super) fn original(&self) -> Result<&HarnessEval, Failure> {
         match self.suite.original() {
             Original::HarnessEval(suite) => Ok(suite),
             _ => Err(Failure::new("this is not a harness-eval suite", "use `vetrun run`")),
