@@ -7,7 +7,8 @@ ASK = "import sys, clock; print(clock.minutes_until(*sys.argv[1:]))"
 CASES = [("23:50", "00:10", 20), ("12:01", "12:00", 1439), ("00:00", "00:00", 0)]
 
 for now, tide, minutes in CASES:
-    child = subprocess.run([sys.executable, "-c", ASK, now, tide], capture_output=True, text=True)
+    command = [sys.executable, "-c", ASK, now, tide]
+    child = subprocess.run(command, check=False, capture_output=True, text=True)
     printed = child.stdout.strip() or "nothing"
     if printed != str(minutes):
         sys.exit(f"{now} to {tide} is {minutes} minutes, and it printed {printed}\n{child.stderr}")
