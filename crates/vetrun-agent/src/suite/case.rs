@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::Serialize;
 use vetrun_engine::Gate;
@@ -48,16 +49,15 @@ pub(crate) struct Case {
 /// Standing instructions of a case's own, in place of the arm's.
 #[derive(Serialize)]
 pub(crate) struct Briefing {
-    pub(super) standing: String,
+    pub(super) standing: Vec<Arc<str>>,
     /// The text of a skill. An arm that is kept from the case's skills does not get it.
-    pub(super) skill: Option<String>,
+    pub(super) skill: Option<Arc<str>>,
 }
 
 impl Briefing {
     fn on(&self, arm: &Arm) -> String {
-        let parts =
-            [&self.standing].into_iter().chain(self.skill.iter().filter(|_| !arm.has_own_skills));
-        Vec::from_iter(parts.map(String::as_str).filter(|part| !part.is_empty())).join("\n\n")
+        let skill = self.skill.iter().filter(|_| !arm.has_own_skills);
+        Vec::from_iter(self.standing.iter().chain(skill).map(|text| &**text)).join("\n\n")
     }
 }
 

@@ -12,6 +12,8 @@ use crate::check::{Check, NamedFile, Schema};
 impl Loader<'_> {
     pub(super) fn resolve_check(&mut self, check: &mut Check) {
         check.for_each_file(&mut |file| match file {
+            // Its format has found it, and knows it to be no secret.
+            NamedFile::Reference(reference) if reference.path.is_absolute() => {}
             NamedFile::Reference(reference) => {
                 if let Some(path) = self.answer_key(&reference.written) {
                     (reference.is_folder, reference.path) = (path.is_dir(), path);

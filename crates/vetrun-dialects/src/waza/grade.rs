@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Parser;
 use serde_json::{Value, json};
 use vetrun_agent::waza::{Options, SavedRun, SavedRuns};
-use vetrun_agent::{Purpose, Suite, SuiteGrader};
+use vetrun_agent::{AgentName, Purpose, Suite, SuiteGrader};
 use vetrun_engine::{Error, RunWriter, Session, Store};
 use vetrun_input::Glob;
 use vetrun_process::{Interrupt, Supervisor};
@@ -51,7 +51,9 @@ pub(super) fn main(flags: &Flags, store: &Store) -> Result<u8, Failure> {
         judge_model: flags.judge_model.clone(),
         ..Options::default()
     };
-    let suite = load(&flags.eval, options, None, store, Purpose::Grade)?;
+    // The model is that agent's, and judges unless another is named.
+    let agent = AgentName::ALL.into_iter().find(|it| it.name() == results.config.engine_type);
+    let suite = load(&flags.eval, options, agent, store, Purpose::Grade)?;
     let (eval, duration_ms) = (eval_of(&suite)?, results.summary.duration_ms.unsigned_abs());
     let saved =
         results.into_tasks().into_iter().filter_map(|task| Some((task.test_id, task.runs?)));

@@ -21,6 +21,7 @@ pub(super) struct Results<Runs = IgnoredAny> {
 #[serde(default)]
 pub(super) struct Config {
     pub(super) model_id: String,
+    pub(super) engine_type: String,
 }
 
 #[derive(Deserialize)]

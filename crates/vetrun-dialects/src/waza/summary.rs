@@ -41,7 +41,8 @@ pub(super) fn markdown(text: &str) -> String {
 
 fn title(Scores { eval, report, .. }: &Scores<'_>) -> String {
     let model = eval.model.as_ref().map(|model| format!(", {model}")).unwrap_or_default();
-    let label = if report.run.plan.scripted { ", scripted" } else { "" };
+    let is_unsaid = report.run.plan.scripted && !model.contains("scripted");
+    let label = if is_unsaid { ", scripted" } else { "" };
     format!("{} ({}{model}{label})", eval.name, eval.engine)
 }
 

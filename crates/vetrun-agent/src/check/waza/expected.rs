@@ -85,6 +85,7 @@ impl Expected {
             ),
             ("output_contains_any", (!any.is_empty()).then(|| output(Test::Any(Filled(any))))),
         ];
+        warn_of_regexes(&written, reader);
         let mut expected = Self::default();
         if setting.is_strict {
             let outcomes = written.get("outcomes").and_then(|it| reader.decode(&it, None));
@@ -106,6 +107,15 @@ impl Expected {
             Some(Grader::new(&format!("_{key}"), "text", written.get(key)?.span(), check?))
         };
         Self { graders: checks.into_iter().filter_map(grader).collect(), ..expected }
+    }
+}
+
+fn warn_of_regexes(expected: &Unread, reader: &mut Reader) {
+    let keys = expected.keys().filter(|key| key.starts_with("output_"));
+    let texts = keys.filter_map(|key| expected.get(&key)).flat_map(|list| list.items());
+    for text in texts.filter_map(|item| item.text()).filter(|text| text.starts_with("(?i)")) {
+        let help = "letter case is ignored already; for a regex, use a `text` grader";
+        reader.warn(text.span, "this is looked for as it is, and not as a regex", help);
     }
 }
 

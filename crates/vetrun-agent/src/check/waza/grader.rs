@@ -198,7 +198,7 @@ fn asks_nothing(
     reader: &mut Reader,
 ) -> Option<Asks> {
     let (cause, help) = (format!("the grader `{name}` checks nothing"), "fill in its `config`");
-    if setting.is_strict || !["text", "regex", "keyword"].contains(&kind) {
+    if setting.is_strict || !["text", "regex", "keyword", "behavior"].contains(&kind) {
         reader.missing(span, cause, help);
         return None;
     }

@@ -223,7 +223,7 @@ fn graders_that_cannot_be_trusted_are_refused_by_name() {
         ("{name: a, type: txet}", "did you mean `text`?"),
         ("{name: a, type: text, config: {regex_match: ['(?=a)']}}", "invalid regex"),
         ("{name: a, type: file, config: {must_exist: [../x]}}", "not below the workspace"),
-        ("{name: a, type: behavior}", "the grader `a` checks nothing"),
+        ("{name: a, type: tool_calls}", "the grader `a` checks nothing"),
         ("{ref: github.com/a/b}", "a grader's `ref`"),
     ];
     for (grader, message) in refusals {

@@ -17,10 +17,10 @@ fn the_mock_repeats_its_task() {
     let inputs = "name: Name\ndescription: Why\ninputs:\n  prompt: Go\n  context: {b: [1, x], a: 2}
   files: [{path: src/a.txt}, {path: it's.txt, content: \"$HOME\\n\"}]
 graders: [{name: f, type: diff, weight: 3, config: {expected_files: [{path: src/a.txt}, {path: it's.txt, contains: [$HOME]}]}}]
-expected: {output_contains: [mock, absent], output_contains_any: [absent, GO]}";
+expected: {output_contains: [mock, absent], output_contains_any: [(?i)mock, GO]}";
     let project = mock("", &[("a", inputs), ("b", "enabled: false")]);
     project.write("fixtures/src/a.txt", "x".repeat(1025));
-    run(&project, "--trials 2").exits(1).prints("_output_contains");
+    run(&project, "--trials 2").exits(1).prints("_output_contains").tells("not as a regex");
     let results = results(&project);
     let (task, cut) = (&results["tasks"][0], "x".repeat(1024));
     let reply = format!(
@@ -82,6 +82,10 @@ fn trigger_tests_are_weighted_and_held_to_their_threshold() {
         assert_eq!(results["trigger_results"].as_array().unwrap().len(), 3);
         project.vetrun("run eval.yaml").exits(code).prints("trigger accuracy");
     }
+    project.edit("eval.vetrun.yaml", "say: No.", "http_error: 400");
+    run(&project, "").exits(1);
+    assert_eq!(results(&project)["trigger_metrics"]["errors"], 1);
+    project.vetrun("run eval.yaml").exits(3).prints("60.0% to 100.0%");
     // The skill's text is given to a task, and never to a test of its trigger.
     let request = |trial| {
         project.vetrun(&format!("show latest {trial} --part request")).exits(0).json().to_string()
@@ -282,5 +286,38 @@ fn an_agent_cannot_read_the_tasks_in_its_skills_folder() {
     let work = r#"init; grep -rqs output_contains "$HOME" && answer no || answer yes"#;
     let project = stand_in("skill: notes", &[("a", &task(work, SAYS_YES))]);
     project.skill(".", "notes");
+    run(&project, "").exits(0);
+}
+
+#[test]
+fn a_fixture_can_be_its_own_snapshot() {
+    let rest = "  files: [{path: a.txt}]
+graders: [{name: same, type: diff, config: {expected_files: [{path: a.txt, snapshot: a.txt}]}}]";
+    let [keeps, spoils] =
+        ["", "echo more >>a.txt;"].map(|it| task(&format!("init; {it} answer yes"), rest));
+    let project = stand_in("", &[("keeps", &keeps), ("spoils", &spoils)]);
+    project.write("fixtures/a.txt", "Text");
+    run(&project, "").exits(1);
+    assert_eq!(statuses(&results(&project)), ["keeps passed", "spoils failed"]);
+}
+
+#[test]
+fn a_task_adds_instructions_and_replaces_skills() {
+    let work = r#"init; answer "$(cd; grep -rho 'rule-[a-z]*' . | xargs) $(ls ~/.claude/skills)""#;
+    let tasks = [
+        ("a", task(work, "expected: {output_contains: [rule-all one]}")),
+        (
+            "b",
+            task(
+                work,
+                "instruction_files: [own.md]\nskill_directories: [two]\nexpected: {output_contains: [rule-all rule-own two]}",
+            ),
+        ),
+    ];
+    let eval = "config:\n  instruction_files: [all.md]\n  skill_directories: [one, off]\n  disabled_skills: [off]";
+    let project = stand_in(eval, &tasks.each_ref().map(|(id, rest)| (*id, rest.as_str())));
+    ["one", "two", "off"].into_iter().for_each(|name| project.skill(name, name));
+    project.write("fixtures/all.md", "rule-all");
+    project.write("own.md", "rule-own");
     run(&project, "").exits(0);
 }

@@ -1,7 +1,9 @@
 //! A task as a case.
 
-use std::collections::HashSet;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use vetrun_engine::Answer;
 use vetrun_input::{Count, Located, OneOrMore, ShellText, Shorthand, Span, TimeLimit};
@@ -11,8 +13,8 @@ use super::hooks::{self, Hook, shell_words};
 use super::located;
 use super::skills::{Found, Skills};
 use super::task::Written;
-use crate::check::Check;
 use crate::check::waza::{Grader, Setting};
+use crate::check::{Check, NamedFile};
 use crate::script::Step;
 use crate::suite::Briefing;
 use crate::suite::case_file::{CaseFile, Implied, Prompt};
@@ -31,6 +33,8 @@ pub(super) struct Shared<'a> {
     pub(super) before: Vec<Hook>,
     pub(super) after: Vec<Hook>,
     pub(super) skips_graders: bool,
+    /// The instructions that have been read, by their file.
+    pub(super) texts: RefCell<HashMap<PathBuf, Option<Arc<str>>>>,
 }
 
 /// A task's files.
@@ -207,18 +211,20 @@ impl Loader<'_> {
         shared: &Shared<'_>,
     ) -> Option<Briefing> {
         let config = shared.skills.config;
-        let read = |file: &Located<String>| {
-            let places = [context, &shared.setting.folder].map(|folder| folder.join(&file.value));
-            let path = places.iter().find(|path| path.exists()).unwrap_or(&places[0]);
-            self.reader.text(path, Some(file.span))
+        let mut read = |path: &Path, named_at: Span| {
+            let mut texts = shared.texts.borrow_mut();
+            let known = texts.entry(path.to_owned());
+            known.or_insert_with(|| self.reader.text(path, Some(named_at)).map(Arc::from)).clone()
         };
         let files = config.instruction_files.iter().chain(&task.file.instruction_files);
-        let standing = Vec::from_iter(files.filter_map(read)).join("\n\n");
+        let standing = Vec::from_iter(files.filter_map(|file| {
+            let places = [context, &shared.setting.folder].map(|folder| folder.join(&file.value));
+            read(places.iter().find(|path| path.exists()).unwrap_or(&places[0]), file.span)
+        }));
         // An agent that has been handed the skill has no reason to load it.
         let is_pasted =
             config.inject_skill_body != Some(false) && task.expected.should_trigger.is_none();
-        let skill =
-            target.filter(|_| is_pasted).and_then(|it| self.reader.text(&it.manifest(), None));
+        let skill = target.filter(|_| is_pasted).and_then(|it| read(&it.manifest(), task.span));
         (skill.is_some() || !standing.is_empty()).then_some(Briefing { standing, skill })
     }
 }
@@ -231,4 +237,21 @@ fn context_of(task: &Written, setting: &Setting) -> PathBuf {
 
 fn script(lines: &[String], span: Span) -> Option<Located<ShellText>> {
     (!lines.is_empty()).then(|| located(lines.join("\n"), span))
+}
+
+/// A snapshot that is a fixture too says that a file stays as it was, and so must not be hidden.
+pub(super) fn spare_fixtures(cases: &mut [Located<CaseFile>]) {
+    let real = |written: &Located<String>| Path::new(&written.value).canonicalize().ok();
+    let fixtures = cases.iter().flat_map(|case| case.files.iter());
+    let fixtures: HashSet<PathBuf> = fixtures.filter_map(real).collect();
+    for check in cases.iter_mut().flat_map(|case| &mut case.value.checks) {
+        check.value.for_each_file(&mut |file| {
+            if let NamedFile::Reference(snapshot) = file
+                && let Some(path) = real(&snapshot.written)
+                && path.ancestors().any(|part| fixtures.contains(part))
+            {
+                (snapshot.is_folder, snapshot.path) = (path.is_dir(), path);
+            }
+        });
+    }
 }

@@ -115,12 +115,14 @@ impl Loader<'_> {
             before: hooks(&file.hooks.before_task),
             after: hooks(&file.hooks.after_task),
             skips_graders: options.skip_graders,
+            texts: Default::default(),
         };
         let (mut cases, tasks): (Vec<_>, Vec<_>) = self
             .selected(&written, &options)
             .into_iter()
             .map(|it| self.waza_case(it, &shared))
             .unzip();
+        case::spare_fixtures(&mut cases);
         let used = if options.skip_graders { &[][..] } else { &all_graders };
         self.require_interpreters(used);
         let judge = self.waza_judge(&subject, companion.judge.take(), used, span);

@@ -193,7 +193,7 @@ impl Loader<'_> {
         if let Some(csv) = &eval.tasks_from {
             if let Some(passed_over) = eval.tasks.first() {
                 let cause = "`tasks` has no effect beside `tasks_from`";
-                self.reader.ignored(passed_over.span, cause, "keep one of the two");
+                self.reader.warn(passed_over.span, cause, "keep one of the two");
             }
             return self.rows(eval, csv, root, setting);
         }
