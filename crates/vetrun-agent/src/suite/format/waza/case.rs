@@ -133,7 +133,7 @@ impl Loader<'_> {
                     [&folder.to_string_lossy(), &*resource.path.0, content]
                         .map(|word| shell_words([word], span, &mut self.reader));
                 furniture.writes.push(format!(
-                    r#"mkdir -p "$VETRUN_WORKSPACE"/{folder} && printf %s {content} >"$VETRUN_WORKSPACE"/{path} || exit"#
+                    r#"command -p mkdir -p "$VETRUN_WORKSPACE"/{folder} && printf %s {content} >"$VETRUN_WORKSPACE"/{path} || exit"#
                 ));
             } else if source.exists() {
                 let place = if source.is_dir() { path } else { folder };
