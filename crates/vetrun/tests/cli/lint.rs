@@ -135,7 +135,7 @@ fn the_examples_and_what_init_writes_have_no_flaw() {
 }
 
 fn ready_skill(name: &str) -> String {
-    let filler = "It drafts them from the log. ".repeat(4);
+    let filler = "It drafts them from the log. ".repeat(5);
     format!(
         "---\nname: {name}\ndescription: >\n  {filler}\n  USE FOR: notes. DO NOT USE FOR: poems.\n---\n"
     )

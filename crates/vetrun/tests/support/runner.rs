@@ -21,7 +21,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// Its prompt is a shell script.
 const STAND_IN: &str = r#"#!/bin/sh
 [ "$1" = --version ] && exec echo 1.0.0
-say() { echo '{"type":"assistant.message","data":{"content":"'"$1"'"}}'; }
+say() { echo '{"type":"assistant.message","data":{"model":"m","content":"'"$1"'"}}'; }
 end() { echo '{"type":"result","exitCode":0}'; }
 eval "$(cat)"
 "#;

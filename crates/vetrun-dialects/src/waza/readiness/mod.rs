@@ -19,6 +19,7 @@ use vetrun_agent::lint::MANIFEST;
 use vetrun_engine::Store;
 use vetrun_report::{Failure, console, write_json};
 
+use super::{COULD_NOT_GO_ON, PASSED, with_flags};
 use report::Readiness;
 use workspace::Workspace;
 
@@ -40,7 +41,7 @@ enum Format {
 }
 
 pub(crate) fn main(args: &[OsString], store: &Store) -> u8 {
-    carry_out(args, |args: CheckArgs| {
+    with_flags(args, COULD_NOT_GO_ON, |args: CheckArgs| {
         let here = std::env::current_dir()?;
         let assess = |folder: &PathBuf| Readiness::of(folder, &here, store);
         let folders = folders(args.skill.as_deref(), &here)?;
@@ -51,7 +52,8 @@ pub(crate) fn main(args: &[OsString], store: &Store) -> u8 {
                 out,
                 &json!({"timestamp": jiff::Timestamp::now(), "skills": skills}),
             )?),
-        })
+        })?;
+        Ok(PASSED)
     })
 }
 
@@ -74,21 +76,6 @@ fn folders(named: Option<&Path>, here: &Path) -> Result<Vec<PathBuf>, Failure> {
     }
     let folder = folder.canonicalize().ok().filter(|real| real.join(MANIFEST).is_file());
     Ok(vec![folder.ok_or_else(|| missing(named))?])
-}
-
-/// Parses a command line and acts on it. As in Waza, each error exits 2.
-pub(super) fn carry_out<T: Parser>(
-    args: &[OsString],
-    act: impl FnOnce(T) -> Result<(), Failure>,
-) -> u8 {
-    match T::try_parse_from(args) {
-        Ok(parsed) => act(parsed).map_err(Failure::report).map_or(2, |()| 0),
-        Err(usage) => {
-            // With its stream closed there is nobody left to tell.
-            let _ = usage.print();
-            if usage.use_stderr() { 2 } else { 0 }
-        }
-    }
 }
 
 pub(super) fn unreadable(error: io::Error) -> Failure {

@@ -31,8 +31,6 @@ use watch::Watch;
 /// Of the protocol, and of each of its documents.
 const VERSION: &str = "1.0";
 const TIME_TO_WRITE: Duration = Duration::from_secs(5);
-/// The exit code when no document could be given.
-const UNANSWERED: u8 = 2;
 
 const NO_ARGUMENTS: &str = "this command takes no arguments or flags; send one request on stdin";
 const NO_WORK: &str = "the request is only an offer; add `run_key`, `selection`, `input`, \
@@ -54,7 +52,7 @@ Exit codes: 0 success, 1 failed checks, 2 fault, 3 cancelled, 4 timeout, 5 unsup
 ";
 
 pub(crate) fn main(args: &[OsString], store: &Store) -> u8 {
-    serve(args, store).map_err(Failure::report).unwrap_or(UNANSWERED)
+    serve(args, store).map_err(Failure::report).unwrap_or(super::COULD_NOT_GO_ON)
 }
 
 fn serve(args: &[OsString], store: &Store) -> Result<u8, Failure> {

@@ -13,7 +13,8 @@ use vetrun_agent::lint;
 use vetrun_engine::Store;
 use vetrun_report::Failure;
 
-use super::readiness::{carry_out, unreadable};
+use super::readiness::unreadable;
+use super::{COULD_NOT_GO_ON, PASSED, with_flags};
 pub(super) use limits::Limits;
 
 const NONE_FOUND: &str = "No markdown files found.";
@@ -44,11 +45,11 @@ pub(crate) fn main(args: &[OsString], _store: &Store) -> u8 {
     };
     if let Some((command, instead)) = not_offered {
         Failure::new(format!("`tokens {command}` is not offered"), instead).report();
-        return 2;
+        return COULD_NOT_GO_ON;
     }
-    carry_out(args, |command| match command {
-        Command::Count(args) => count::count(&args),
-        Command::Check(args) => check::check(&args),
+    with_flags(args, COULD_NOT_GO_ON, |command| match command {
+        Command::Count(args) => count::count(&args).map(|()| PASSED),
+        Command::Check(args) => check::check(&args).map(|()| PASSED),
     })
 }
 
