@@ -53,10 +53,12 @@ impl Workspace {
         }
     }
 
+    /// The skill of this name, or else the one in a folder of this name.
     pub(in crate::waza) fn named(self, name: &str) -> Result<Skill, Failure> {
         let skills = self.skills();
         let names = vetrun_input::suggest(name, skills.iter().map(|skill| skill.name.as_str()));
-        skills.into_iter().find(|skill| skill.name == name).ok_or_else(|| {
+        let meant = skills.into_iter().filter(|it| it.name == name || it.folder.ends_with(name));
+        meant.min_by_key(|skill| skill.name != name).ok_or_else(|| {
             let help = format!("{names}; a path is written like `./{name}`");
             Failure::new(format!("no skill here is named `{name}`"), help)
         })
