@@ -28,31 +28,7 @@ pub use adapter::AgentName;
 pub use grader::SuiteGrader;
 pub use run::Runner;
 pub use suite::{Dialect, Original, Purpose, Request, Suite, harness_eval, suite_schema};
+pub use vetrun_engine::Unready;
 
 /// This kind's name in a plan.
 pub const KIND: &str = "agent";
-
-/// Why a suite that loaded cannot be run or graded.
-#[derive(Debug, thiserror::Error)]
-#[error("{cause}")]
-pub struct Unready {
-    pub cause: String,
-    pub next_step: String,
-}
-
-impl Unready {
-    fn new(cause: impl Into<String>, next_step: impl Into<String>) -> Self {
-        Self { cause: cause.into(), next_step: next_step.into() }
-    }
-
-    fn cannot_copy(error: std::io::Error) -> Self {
-        Self::new(format!("cannot copy {error}"), "make it readable, or move it away")
-    }
-}
-
-impl From<std::io::Error> for Unready {
-    fn from(error: std::io::Error) -> Self {
-        let error = vetrun_engine::Error::from(error);
-        Self::new(error.to_string(), error.next_step())
-    }
-}

@@ -68,3 +68,28 @@ impl<T> At<T> for rusqlite::Result<T> {
         })
     }
 }
+
+/// Why a suite that loaded cannot be run or graded.
+#[derive(Debug, thiserror::Error)]
+#[error("{cause}")]
+pub struct Unready {
+    pub cause: String,
+    pub next_step: String,
+}
+
+impl Unready {
+    pub fn new(cause: impl Into<String>, next_step: impl Into<String>) -> Self {
+        Self { cause: cause.into(), next_step: next_step.into() }
+    }
+
+    pub fn cannot_copy(error: io::Error) -> Self {
+        Self::new(format!("cannot copy {error}"), "make it readable, or move it away")
+    }
+}
+
+impl From<io::Error> for Unready {
+    fn from(error: io::Error) -> Self {
+        let error = Error::from(error);
+        Self::new(error.to_string(), error.next_step())
+    }
+}

@@ -4,6 +4,16 @@ use vetrun_input::Digest;
 
 use crate::{Attempt, CheckResult, Error, Evidence, Trial};
 
+/// What a suite is loaded for decides what has to be there.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Run,
+    /// A program that is not installed is only a warning.
+    Check,
+    /// Programs, fixtures and scripts have done their part.
+    Grade,
+}
+
 pub trait Kind: Sync {
     /// Called once in each worker.
     fn lane(&self) -> Box<dyn Lane + '_>;

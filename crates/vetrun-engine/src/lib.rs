@@ -23,9 +23,9 @@ pub use attempt::{
     Attempt, AttemptId, AttemptRecord, Ending, Evidence, Fault, Measurements, Remedy,
 };
 pub use dispatch::{Event, Session};
-pub use error::Error;
+pub use error::{Error, Unready};
 pub use gate::*;
-pub use kind::{Grader, Inputs, Kind, Lane, Receipt, Receipts};
+pub use kind::{Grader, Inputs, Kind, Lane, Purpose, Receipt, Receipts};
 pub use ledger::Ledger;
 pub use outcome::{Answer, Bearing, CheckResult, Outcome, Tally};
 pub use plan::{

@@ -38,6 +38,7 @@ pub struct Child<'a> {
     /// Stdout before this offset holds no further line end, so a long line is scanned once.
     scanned: usize,
     stderr: Stream,
+    stderr_is_cut: bool,
     heeds_interrupt: bool,
     sandbox: Enforced,
     ended: (Ending, Option<Enforced>),
@@ -60,6 +61,8 @@ pub struct Output {
     pub ending: Ending,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
+    /// Whether stderr was so long that its start was dropped.
+    pub stderr_is_cut: bool,
     /// Only a keeper that lived to report can say.
     pub enforced: Option<Enforced>,
 }
@@ -132,6 +135,7 @@ impl<'a> Child<'a> {
             heard: 0,
             scanned: 0,
             stderr,
+            stderr_is_cut: false,
             sandbox,
             ended: (Ending::KeeperLost, None),
         })
@@ -227,6 +231,7 @@ impl<'a> Child<'a> {
             ending: cut_short.unwrap_or(ending),
             stdout: self.stdout.bytes.split_off(self.heard),
             stderr: std::mem::take(&mut self.stderr.bytes),
+            stderr_is_cut: self.stderr_is_cut,
             enforced,
         }
     }
@@ -271,6 +276,7 @@ impl<'a> Child<'a> {
             let excess = self.stderr.bytes.len() - STDERR_TAIL_BYTES;
             let rest_of_line = memchr::memchr(b'\n', &self.stderr.bytes[excess..]).unwrap_or(0);
             self.stderr.bytes.drain(..excess + rest_of_line);
+            self.stderr_is_cut = true;
         }
         if reported {
             self.take_report();

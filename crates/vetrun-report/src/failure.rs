@@ -43,8 +43,8 @@ impl From<io::Error> for Failure {
     }
 }
 
-impl From<vetrun_agent::Unready> for Failure {
-    fn from(unready: vetrun_agent::Unready) -> Self {
+impl From<vetrun_engine::Unready> for Failure {
+    fn from(unready: vetrun_engine::Unready) -> Self {
         Self::new(unready.cause, unready.next_step)
     }
 }

@@ -1,21 +1,18 @@
 //! The clean surroundings that an arm's agent and its checks run in.
 
-mod toolchain;
-
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read};
+use std::fs;
+use std::io;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use vetrun_process::{
-    Command, Ending, Environment, Folders, Output, Sandbox, Supervisor, find_program,
+    Command, Ending, Environment, Folders, Output, Sandbox, Supervisor, Toolchains,
 };
 
 use crate::run::is_credential;
 use crate::suite::{Arm, Hidden};
 use crate::text::start_of;
-use toolchain::Toolchains;
 
 const GIT_IDENTITY: [(&str, &str); 4] = [
     ("GIT_AUTHOR_NAME", "vetrun"),
@@ -46,16 +43,7 @@ pub(crate) struct Confinement {
 impl Confinement {
     /// The system, the user's toolchains and `programs`, and no variable of a suite's.
     pub(crate) fn plain(hidden: &Hidden, programs: &[&Path], supervisor: &Supervisor) -> Self {
-        let mut toolchains = Toolchains::on_path(hidden);
-        let interpreters = programs.iter().filter_map(|program| interpreter_of(program));
-        for program in programs
-            .iter()
-            .map(PathBuf::from)
-            .chain(interpreters)
-            .filter_map(|program| program.canonicalize().ok())
-        {
-            toolchains.allow_program(&program);
-        }
+        let toolchains = Toolchains::find(hidden.paths(), programs);
         let mut sandbox = Sandbox::hiding(
             hidden.paths().chain([supervisor.scratch_root()]).map(Path::to_owned).collect(),
         );
@@ -184,13 +172,4 @@ impl Confinement {
         }
         Ok(output)
     }
-}
-
-/// The program on a script's `#!` line, looked up on the user's PATH if it goes through `env`.
-fn interpreter_of(script: &Path) -> Option<PathBuf> {
-    let mut line = String::new();
-    BufReader::new(File::open(script).ok()?.take(256)).read_line(&mut line).ok()?;
-    let mut words = line.strip_prefix("#!")?.split_whitespace();
-    let name = words.find(|word| !word.ends_with("/env") && !word.starts_with('-'))?;
-    find_program(Path::new(name), &std::env::var_os("PATH")?)
 }

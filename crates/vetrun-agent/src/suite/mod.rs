@@ -42,6 +42,7 @@ pub(crate) use server::{Server, Transport};
 pub(crate) use shared::{Flag, Shared};
 pub(crate) use skill::{MANIFEST, Skill, field, front_matter, is_skill_name};
 pub(crate) use variables::Variables;
+pub use vetrun_engine::Purpose;
 
 /// The name under which a suite is found in a folder.
 pub(crate) const FILE_NAMES: [&str; 2] = ["vetrun.yaml", "vetrun.yml"];
@@ -113,16 +114,6 @@ impl Request {
             waza: self.waza.or(earlier.waza),
         }
     }
-}
-
-/// What a suite is loaded for decides what has to be there.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
-    Run,
-    /// An agent that is not installed is only a warning.
-    Check,
-    /// Agents, fixtures and scripts have done their part.
-    Grade,
 }
 
 impl Suite {

@@ -9,6 +9,7 @@ use vetrun_input::Digest;
 use walkdir::WalkDir;
 
 use super::{Entry, Tree, TreePath};
+use crate::scratch;
 
 /// Files by digest. Every attempt is laid out from here, so editing a skill or a fixture during a
 /// run changes nothing in that run.
@@ -69,6 +70,29 @@ impl Stash {
 
     pub fn lay_out(&self, tree: &Tree, root: &Path) -> io::Result<()> {
         tree.lay_out(root, |digest, place| fs::copy(self.path(digest), place).map(drop))
+    }
+
+    /// Empties `root` but for the folder `kept`, and lays the tree out over what remains. A child
+    /// may have been there, so nothing is written through a link.
+    pub fn swap_in(&self, tree: &Tree, root: &Path, kept: &Path) -> io::Result<()> {
+        let is_folder = |place: &Path| place.symlink_metadata().is_ok_and(|found| found.is_dir());
+        let remove =
+            |place: &Path| fs::remove_file(place).unwrap_or_else(|_| scratch::remove(place));
+        scratch::make_accessible(root);
+        for found in root.read_dir()? {
+            let place = found?.path();
+            if place != root.join(kept) || !is_folder(&place) {
+                remove(&place);
+            }
+        }
+        // A folder comes before what it holds.
+        for (path, entry) in tree.entries().filter(|(path, _)| path.starts_with(kept)) {
+            let place = root.join(path);
+            if *entry != Entry::Folder || !is_folder(&place) {
+                remove(&place);
+            }
+        }
+        self.lay_out(tree, root)
     }
 
     fn path(&self, digest: &Digest) -> PathBuf {

@@ -150,7 +150,7 @@ impl Tree {
         Found::Entry(entry)
     }
 
-    /// Creates the tree's entries in the empty folder `root`. `write` makes one file.
+    /// Creates the tree's entries in `root`, where only its folders may exist already. `write` makes one file.
     pub fn lay_out(
         &self,
         root: &Path,
@@ -162,7 +162,10 @@ impl Tree {
             }
             let place = root.join(path);
             match entry {
-                Entry::Folder => fs::create_dir(&place)?,
+                Entry::Folder => fs::create_dir(&place).or_else(|error| {
+                    let is_there = place.symlink_metadata().is_ok_and(|found| found.is_dir());
+                    if is_there { Ok(()) } else { Err(error) }
+                })?,
                 Entry::File { digest, mode, .. } => {
                     write(digest, &place)?;
 

@@ -57,6 +57,7 @@ fn read_with_stderr(printed: &[Value], stderr: &str, logs: &Logs) -> Trajectory 
         ending: vetrun_process::Ending::TimedOut,
         stdout: Vec::new(),
         stderr: stderr.into(),
+        stderr_is_cut: false,
         enforced: Default::default(),
     };
     reader.exited(&output, &mut recorder);

@@ -1,11 +1,13 @@
 //! The user's toolchains, read-only. Their caches land in the attempt's own home.
 
 use std::collections::BTreeSet;
+use std::env;
 use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
-use crate::suite::Hidden;
+use crate::find_program;
 
 const SYSTEM_PATH: [&str; 6] =
     ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"];
@@ -26,19 +28,30 @@ const SELECTORS: [&str; 7] = [
     "GOROOT",
 ];
 
-pub(crate) struct Toolchains {
-    pub(super) readable: BTreeSet<PathBuf>,
-    pub(super) variables: Vec<(OsString, OsString)>,
+pub struct Toolchains {
+    pub readable: BTreeSet<PathBuf>,
+    pub variables: Vec<(OsString, OsString)>,
     /// Folders that are too wide to allow whole: those that hold the home or the answer key.
     guarded: Vec<PathBuf>,
 }
 
 impl Toolchains {
-    pub(crate) fn on_path(hidden: &Hidden) -> Self {
+    /// Those on the PATH, and those of `programs` and their interpreters.
+    pub fn find<'a>(hidden: impl Iterator<Item = &'a Path>, programs: &[&Path]) -> Self {
+        let mut found = Self::on_path(hidden);
+        let interpreters = programs.iter().filter_map(|program| interpreter_of(program));
+        let programs = programs.iter().map(PathBuf::from).chain(interpreters);
+        for program in programs.filter_map(|program| program.canonicalize().ok()) {
+            found.allow_program(&program);
+        }
+        found
+    }
+
+    fn on_path<'a>(hidden: impl Iterator<Item = &'a Path>) -> Self {
         let home = env::home_dir().and_then(|home| home.canonicalize().ok());
         let selected =
             SELECTORS.into_iter().filter_map(|name| Some((name.into(), env::var_os(name)?)));
-        let guarded = hidden.paths().map(Path::to_owned).chain(home.clone()).collect();
+        let guarded = hidden.map(Path::to_owned).chain(home.clone()).collect();
         let mut found = Self { readable: BTreeSet::new(), variables: selected.collect(), guarded };
 
         let mut path: Vec<PathBuf> = Vec::new();
@@ -87,7 +100,7 @@ impl Toolchains {
     }
 
     /// Allows a program by its canonical path, with its npm packages or its prefix.
-    pub(super) fn allow_program(&mut self, program: &Path) {
+    fn allow_program(&mut self, program: &Path) {
         let packages = program.ancestors().filter(|folder| folder.ends_with("node_modules")).last();
         if !packages.is_some_and(|packages| self.allow(packages)) {
             self.allow(program);
@@ -126,4 +139,13 @@ impl Toolchains {
             .filter(|real| !self.guarded.iter().any(|guarded| guarded.starts_with(real)));
         real.map(|real| self.readable.insert(real)).is_some()
     }
+}
+
+/// The program on a script's `#!` line, looked up on the user's PATH if it goes through `env`.
+fn interpreter_of(script: &Path) -> Option<PathBuf> {
+    let mut line = String::new();
+    BufReader::new(File::open(script).ok()?.take(256)).read_line(&mut line).ok()?;
+    let mut words = line.strip_prefix("#!")?.split_whitespace();
+    let name = words.find(|word| !word.ends_with("/env") && !word.starts_with('-'))?;
+    find_program(Path::new(name), &env::var_os("PATH")?)
 }
