@@ -3,6 +3,7 @@
 
 mod harness_eval;
 mod sitting;
+mod sm;
 mod waza;
 
 use std::ffi::OsString;
@@ -10,6 +11,7 @@ use std::ffi::OsString;
 use clap::{Args, Subcommand};
 use vetrun_engine::Store;
 
+pub use sm::ProgramArgs;
 pub use waza::runner::Identity as WazaIdentity;
 
 #[derive(Subcommand)]
@@ -18,6 +20,8 @@ pub enum Dialect {
     HarnessEval(CommandLine),
     /// run, grade, compare, gate, check, tokens and runner
     Waza(CommandLine),
+    /// conformance run
+    Sm(CommandLine),
 }
 
 /// Left unread, since each tool has its own rules for flags and its own exit code for a bad one.
@@ -34,6 +38,7 @@ impl Dialect {
         match self {
             Self::HarnessEval(CommandLine { args }) => harness_eval::main(&args, store),
             Self::Waza(CommandLine { args }) => waza::main(&args, store),
+            Self::Sm(CommandLine { args }) => sm::main(&args, store),
         }
     }
 }

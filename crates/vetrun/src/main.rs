@@ -2,8 +2,8 @@
 
 mod cli;
 mod command;
-
 mod exit;
+mod kind;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

@@ -1,6 +1,7 @@
 //! Reports for people. They hold colour codes, which the caller's stream strips where it must.
 
 mod arms;
+mod conformance;
 mod doctor;
 mod progress;
 pub mod rehearsal;

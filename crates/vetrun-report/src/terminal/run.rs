@@ -6,6 +6,7 @@ use anstyle::Style;
 use vetrun_engine::{Fault, Outcome, Tally};
 
 use super::arms::{share, write_arms};
+use super::conformance::write_contrasts;
 use super::style::{self, BOLD, DIM, counted, dollars, inert, paint, percent, seconds};
 use super::table::write_table;
 use super::trouble::write_trouble;
@@ -39,6 +40,7 @@ pub fn write_run(out: &mut dyn Write, report: &Report) -> Result<(), Error> {
     write_triggers(out, report)?;
     write_trouble(out, report)?;
     write_drift(out, report)?;
+    write_contrasts(out, report)?;
     writeln!(out)?;
     write_totals(out, report)?;
     let unasked = report.unrehearsed_checks()?;

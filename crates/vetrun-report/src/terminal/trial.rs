@@ -1,4 +1,4 @@
-//! One trial: its conversation, its changes, its checks and its attempts.
+//! One trial: its evidence, its checks and its attempts.
 
 use std::io::{self, Write};
 
@@ -13,7 +13,7 @@ use crate::{Error, Report};
 
 const MAX_LINE_CHARS: usize = 200;
 const MAX_OUTPUT_LINES: usize = 8;
-const MAX_TEXT_LINES: usize = 40;
+pub(super) const MAX_TEXT_LINES: usize = 40;
 
 pub fn write_trial(out: &mut dyn Write, report: &Report, trial: Trial) -> Result<(), Error> {
     let (plan, standing) = (&report.run.plan, report.standing.of(trial));
@@ -25,6 +25,29 @@ pub fn write_trial(out: &mut dyn Write, report: &Report, trial: Trial) -> Result
         paint(DIM, inert(&plan.arm(trial).summary))
     )?;
 
+    match plan.kind.as_str() {
+        vetrun_conformance::KIND => super::conformance::write_evidence(out, report, trial)?,
+        _ => write_agent_evidence(out, report, trial)?,
+    }
+    let grounds = report.grounds(standing)?;
+    if !grounds.checks.is_empty() {
+        heading(out, "Checks")?;
+    }
+    for check in &grounds.checks {
+        writeln!(out, "  {}   {}", style::answer(check.answer), inert(&check.check))?;
+        if check.answer != Answer::Pass {
+            write_fields(out, &[("expected", &check.expected), ("seen", &check.seen)])?;
+        }
+    }
+    heading(out, "Attempts")?;
+    let attempts = report.run.attempts_of(trial)?;
+    if attempts.is_empty() {
+        writeln!(out, "  none")?;
+    }
+    Ok(attempts.iter().try_for_each(|attempt| write_attempt(out, attempt))?)
+}
+
+fn write_agent_evidence(out: &mut dyn Write, report: &Report, trial: Trial) -> Result<(), Error> {
     if let Some(context) = report.json_part::<Context>(trial, evidence::CONTEXT)? {
         heading(out, "Prompt")?;
         write_excerpt(out, "  ", &context.prompt, MAX_TEXT_LINES)?;
@@ -52,30 +75,15 @@ pub fn write_trial(out: &mut dyn Write, report: &Report, trial: Trial) -> Result
         heading(out, "Stderr")?;
         write_excerpt(out, "  ", &String::from_utf8_lossy(&stderr), MAX_TEXT_LINES)?;
     }
-    let grounds = report.grounds(standing)?;
-    if !grounds.checks.is_empty() {
-        heading(out, "Checks")?;
-    }
-    for check in &grounds.checks {
-        writeln!(out, "  {}   {}", style::answer(check.answer), inert(&check.check))?;
-        if check.answer != Answer::Pass {
-            write_fields(out, &[("expected", &check.expected), ("seen", &check.seen)])?;
-        }
-    }
-    heading(out, "Attempts")?;
-    let attempts = report.run.attempts_of(trial)?;
-    if attempts.is_empty() {
-        writeln!(out, "  none")?;
-    }
-    Ok(attempts.iter().try_for_each(|attempt| write_attempt(out, attempt))?)
+    Ok(())
 }
 
-fn heading(out: &mut dyn Write, title: &str) -> io::Result<()> {
+pub(super) fn heading(out: &mut dyn Write, title: &str) -> io::Result<()> {
     writeln!(out, "\n{}", paint(BOLD, title))
 }
 
 /// The bar sets others' words apart from ours, so that they cannot pose as a result.
-fn write_excerpt(
+pub(super) fn write_excerpt(
     out: &mut dyn Write,
     indent: &str,
     text: &str,
@@ -91,7 +99,7 @@ fn write_excerpt(
     }
 }
 
-fn clipped(line: &str) -> String {
+pub(super) fn clipped(line: &str) -> String {
     match line.char_indices().nth(MAX_LINE_CHARS) {
         Some((limit, _)) => inert(&line[..limit]) + "…",
         None => inert(line),
@@ -123,7 +131,7 @@ fn write_conversation(out: &mut dyn Write, trajectory: &Trajectory) -> io::Resul
     Ok(())
 }
 
-fn write_changes(out: &mut dyn Write, changes: &Changes) -> io::Result<()> {
+pub(super) fn write_changes(out: &mut dyn Write, changes: &Changes) -> io::Result<()> {
     let written = changes.written.entries().filter_map(|(path, entry)| match entry {
         Entry::Folder => None,
         Entry::File { size, .. } => {

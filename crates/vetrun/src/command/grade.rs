@@ -3,14 +3,15 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use vetrun_agent::{Purpose, Suite, SuiteGrader};
-use vetrun_engine::{Rubric, RunWriter, Store};
+use vetrun_engine::{Purpose, Rubric, RunWriter, Store};
 use vetrun_process::{Interrupt, Supervisor};
 
+use super::SuiteArgs;
 use super::run::CapArgs;
 use super::session::{self, SessionArgs};
 use crate::console;
 use crate::exit::{Exit, Failure};
+use crate::kind::{Kind, Loading};
 
 #[derive(Args)]
 pub(crate) struct GradeArgs {
@@ -29,25 +30,34 @@ pub(super) fn grade(args: &GradeArgs, store: &Store) -> Result<Exit, Failure> {
     let file = store.find(args.run.as_deref())?;
     let mut writer = RunWriter::open(&file)?;
     let plan = writer.run().plan.clone();
-    let path = Suite::file_at(Some(args.suite.as_deref().unwrap_or(plan.suite.locate())));
+    let kind = Kind::of(&plan)?;
+    kind.refuse(&[args.cap.flag()])?;
+    let path = kind.locate(Some(args.suite.as_deref().unwrap_or(plan.suite.locate())));
     if !path.exists() {
         return Err(Failure::new(
             format!("there is no suite at {}", path.display()),
             "say where it is with --suite",
         ));
     }
-    let suite = super::load(&path, session::request_of(&plan)?, store, Purpose::Grade)?;
+    let suite = kind.load(Loading {
+        path: &path,
+        args: &SuiteArgs::default(),
+        replay: None,
+        earlier: Some(&plan),
+        store,
+        purpose: Purpose::Grade,
+    })?;
 
     writer.amend(|terms| args.cap.apply_to(terms))?;
     if writer.run().terms.max_cost_usd.is_some() {
-        suite.require_priced_judges()?;
+        suite.require_prices(Purpose::Grade)?;
     }
 
     let supervisor = Supervisor::new(Interrupt::on_signals()?)?;
-    let grader = SuiteGrader::new(&suite, &plan, &supervisor)?;
+    let grader = suite.grader(&plan, &supervisor)?;
     grader.warnings().iter().for_each(|warning| console::warning(warning));
     let rubric = Rubric { stop_early: writer.run().rubric.stop_early, ..grader.rubric() };
-    session::hold(writer, &grader, &suite.secrets()?, &supervisor, &args.session, |session| {
+    session::hold(writer, &*grader, &suite.secrets()?, &supervisor, &args.session, |session| {
         session.regrade(rubric)
     })?;
     if supervisor.interrupt().is_raised() {

@@ -12,10 +12,7 @@ mod session;
 pub(crate) mod show;
 mod suite_args;
 
-use std::path::Path;
-
 use vetrun_agent::doctor::Checkup;
-use vetrun_agent::{Purpose, Request, Suite};
 use vetrun_engine::Store;
 use vetrun_process::{Interrupt, Supervisor};
 use vetrun_report::terminal::write_checkup;
@@ -23,6 +20,7 @@ use vetrun_report::terminal::write_checkup;
 use crate::cli::{Format, OwnCommand};
 use crate::console;
 use crate::exit::{Exit, Failure};
+pub(crate) use suite_args::SuiteArgs;
 
 pub(crate) fn execute(command: OwnCommand, store: &Store) -> Result<Exit, Failure> {
     match command {
@@ -51,10 +49,4 @@ fn doctor(format: Format) -> Result<Exit, Failure> {
         Format::Json => console::data(|out| Ok(vetrun_report::write_json(out, &checkup)?))?,
     }
     Ok(Exit::Success)
-}
-
-fn load(path: &Path, request: Request, store: &Store, purpose: Purpose) -> Result<Suite, Failure> {
-    let (suite, warnings) = Suite::load(path, request, store, purpose)?;
-    console::problems(&warnings);
-    Ok(suite)
 }

@@ -1,8 +1,7 @@
 //! `vetrun plan`.
 
 use clap::Args;
-use vetrun_agent::{Purpose, Runner, Suite, SuiteGrader, Unready};
-use vetrun_engine::{Reuse, Rubric, Store};
+use vetrun_engine::{Reuse, Rubric, Store, Unready};
 use vetrun_input::Digest;
 use vetrun_process::{Interrupt, Supervisor};
 use vetrun_report::forecast::{Forecast, Intent, write_forecast};
@@ -12,6 +11,7 @@ use super::suite_args::SuiteArgs;
 use crate::cli::Format;
 use crate::console;
 use crate::exit::{Exit, Failure};
+use crate::kind::{Kind, Loading};
 
 #[derive(Args)]
 pub(crate) struct PlanArgs {
@@ -25,27 +25,27 @@ pub(crate) struct PlanArgs {
 }
 
 pub(super) fn plan(args: &PlanArgs, store: &Store) -> Result<Exit, Failure> {
-    let path = Suite::file_at(args.suite.suite.as_deref());
-    let suite = super::load(&path, args.suite.request(), store, Purpose::Check)?;
+    let (kind, path) = Kind::recognise(&args.suite, &[])?;
+    let suite = kind.load(Loading::to_check(&path, &args.suite, store))?;
     let supervisor = Supervisor::new(Interrupt::on_signals()?)?;
-    let runner = Runner::prepare(&suite, &supervisor);
+    let runner = suite.prepare(&supervisor);
     if supervisor.interrupt().is_raised() {
         return Ok(Exit::Interrupted);
     }
 
     // A suite that cannot run here is still planned, by its names and without its identities.
-    let plan = runner.as_ref().map_or_else(|_| suite.outline(), |runner| runner.plan(0));
-    let rubric = SuiteGrader::new(&suite, &plan, &supervisor).map(|grader| grader.rubric());
+    let plan = runner.as_ref().map_or_else(|_| suite.outline(), |runner| runner.plan());
+    let rubric = suite.grader(&plan, &supervisor).map(|grader| grader.rubric());
     let obstacle = runner.as_ref().err().or(rubric.as_ref().err()).map(|unready| {
         let Unready { cause, next_step } = unready;
         format!("`run` would not start here: {cause}; {next_step}")
     });
     let rubric = rubric.unwrap_or_else(|_| Rubric {
         checks: vec![Digest::of(b""); plan.cases.len()],
-        gate: suite.gate().clone(),
+        gate: suite.gate(),
         stop_early: false,
     });
-    let reuse_obstacles = runner.as_ref().map(Runner::reuse_warnings).unwrap_or_default();
+    let reuse_obstacles = runner.as_ref().map(|runner| runner.reuse_warnings()).unwrap_or_default();
     let reuse = runner.ok().map(|runner| Reuse::find(store, &plan, &runner.surroundings(), None));
     let reusable = reuse.transpose()?.map(|reuse| reuse.trials().collect());
 

@@ -4,9 +4,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use clap::Args;
-use vetrun_agent::waza::RunHooks;
-use vetrun_agent::{Purpose, Runner, Suite, SuiteGrader};
-use vetrun_engine::{Order, Plan, Reuse, Rubric, RunFile, RunWriter, Shard, Store, Terms};
+use vetrun_engine::{Order, Plan, Purpose, Reuse, Rubric, RunFile, RunWriter, Shard, Store, Terms};
 use vetrun_input::Dollars;
 use vetrun_process::{Interrupt, Supervisor};
 
@@ -14,6 +12,7 @@ use super::session::{self, SessionArgs};
 use super::suite_args::SuiteArgs;
 use crate::console;
 use crate::exit::{Exit, Failure};
+use crate::kind::{Flag, Kind, Loading, agent};
 
 /// More changes than this say no more about why a run cannot be resumed.
 const MAX_CHANGES_NAMED: usize = 5;
@@ -26,10 +25,10 @@ pub(crate) struct RunArgs {
     #[arg(long)]
     pub(crate) resume: bool,
     /// Take trials of identical identity from earlier runs in the store
-    #[arg(long)]
+    #[arg(long, help_heading = agent::HEADING)]
     pub(crate) reuse: bool,
     /// Play this run's model turns again, for free, while tools and servers run for real
-    #[arg(long, value_name = "RUN", conflicts_with_all = ["model", "reuse"])]
+    #[arg(long, value_name = "RUN", conflicts_with_all = ["model", "reuse"], help_heading = agent::HEADING)]
     pub(crate) replay: Option<PathBuf>,
     /// Run only this part of the plan, such as 2/4, and give no verdict
     #[arg(long, value_name = "I/N")]
@@ -40,7 +39,7 @@ pub(crate) struct RunArgs {
     #[command(flatten)]
     pub(crate) cap: CapArgs,
     /// When a quota is spent, pause until it is back, and do not stop
-    #[arg(long)]
+    #[arg(long, help_heading = agent::HEADING)]
     pub(crate) wait_for_quota: bool,
     /// Fixes the order of the trials [default: random]
     #[arg(long, value_name = "N")]
@@ -52,7 +51,7 @@ pub(crate) struct RunArgs {
 #[derive(Args)]
 pub(crate) struct CapArgs {
     /// The most dollars for the whole run, over all its resumes, gradings and shards; `none` lifts it
-    #[arg(long, value_name = "USD")]
+    #[arg(long, value_name = "USD", help_heading = agent::HEADING)]
     max_cost: Option<MaxCost>,
 }
 
@@ -60,6 +59,10 @@ pub(crate) struct CapArgs {
 struct MaxCost(Option<Dollars>);
 
 impl CapArgs {
+    pub(super) fn flag(&self) -> Flag {
+        ("--max-cost", self.max_cost.is_some())
+    }
+
     /// A run keeps its cap until it is given another.
     pub(super) fn apply_to(&self, terms: &mut Terms) {
         if let Some(MaxCost(cap)) = self.max_cost {
@@ -77,33 +80,41 @@ impl FromStr for MaxCost {
 }
 
 pub(super) fn run(args: &RunArgs, store: &Store) -> Result<Exit, Failure> {
-    let path = Suite::file_at(args.suite.suite.as_deref());
+    let flags = [
+        ("--reuse", args.reuse),
+        ("--replay", args.replay.is_some()),
+        ("--wait-for-quota", args.wait_for_quota),
+        args.cap.flag(),
+    ];
+    let (kind, path) = Kind::recognise(&args.suite, &flags)?;
     let resumed = args.resume.then(|| latest_run(&path, args.shard, store)).transpose()?;
     let earlier = resumed.as_ref().map(RunWriter::run);
-    let (mut request, mut terms) =
-        (args.suite.request(), Terms { shard: args.shard, ..Terms::default() });
-    request.replay = args.replay.as_deref().map(|run| store.find(Some(run))).transpose()?;
-    if let Some(earlier) = earlier {
-        request = request.or(session::request_of(&earlier.plan)?);
-        terms = earlier.terms.clone();
-    }
+    let recording = args.replay.as_deref().map(|run| store.find(Some(run))).transpose()?;
+    let mut terms = earlier
+        .map_or_else(|| Terms { shard: args.shard, ..Terms::default() }, |run| run.terms.clone());
     args.cap.apply_to(&mut terms);
-    let recording = request.replay.clone();
-    let suite = super::load(&path, request, store, Purpose::Run)?;
+    let suite = kind.load(Loading {
+        path: &path,
+        args: &args.suite,
+        replay: recording.clone(),
+        earlier: earlier.map(|run| &run.plan),
+        store,
+        purpose: Purpose::Run,
+    })?;
     if terms.max_cost_usd.is_some() {
-        suite.require_prices()?;
+        suite.require_prices(Purpose::Run)?;
     }
     // The sandbox is built around the folders that exist by then.
     store.create()?;
 
     let supervisor = Supervisor::new(Interrupt::on_signals()?)?;
-    let runner = Runner::prepare(&suite, &supervisor);
+    let runner = suite.prepare(&supervisor);
     if supervisor.interrupt().is_raised() {
         return Ok(interrupted_early());
     }
     let runner = runner?;
     let (mut plan, surroundings, secrets) =
-        (runner.plan(0), runner.surroundings(), runner.secrets());
+        (runner.plan(), runner.surroundings(), &runner.secrets());
     if let Some(earlier) = earlier {
         plan.order = args.seed.map_or(earlier.plan.order, |seed| Order::Rounds { seed });
         refuse_changes(earlier, &plan)?;
@@ -117,14 +128,14 @@ pub(super) fn run(args: &RunArgs, store: &Store) -> Result<Exit, Failure> {
         plan.order = first_order(args, &plan, recording.as_deref(), &reuse)?;
     }
 
-    let grader = SuiteGrader::new(&suite, &plan, &supervisor)?;
+    let grader = suite.grader(&plan, &supervisor)?;
     let stop_early = args.stop_early || earlier.is_some_and(|run| run.rubric.stop_early);
     let rubric = Rubric { stop_early, ..grader.rubric() };
     session::warn_of_gate(&plan, &rubric);
-    let _hooks = RunHooks::start(&suite, &supervisor, &console::warning)?;
+    let _set_up = suite.begin(&supervisor)?;
     // The audition costs money, which a run that is still at its cap does not have.
     if !earlier.is_some_and(|run| run.terms.capped_by.is_some() && run.terms == terms) {
-        let heard = grader.audition_judge();
+        let heard = grader.audition();
         if supervisor.interrupt().is_raised() {
             return Ok(interrupted_early());
         }
@@ -148,9 +159,9 @@ pub(super) fn run(args: &RunArgs, store: &Store) -> Result<Exit, Failure> {
 
     let shard = writer.run().terms.shard;
     let file = writer.run().path.clone();
-    let worked = session::hold(writer, &grader, secrets, &supervisor, &args.session, |session| {
+    let worked = session::hold(writer, &*grader, secrets, &supervisor, &args.session, |session| {
         session.waits = args.wait_for_quota;
-        session.run(&runner, &plan, rubric)
+        session.run(&*runner, &plan, rubric)
     });
     let how_to_resume =
         format!("What has finished is stored. To continue: {}", resume_command(args, shard, store));

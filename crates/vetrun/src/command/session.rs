@@ -4,7 +4,6 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 
 use clap::{Args, ValueEnum};
-use vetrun_agent::Request;
 use vetrun_engine::{Error, Grader, Plan, Reach, Rubric, RunWriter, Secrets, Session, Verdict};
 use vetrun_process::Supervisor;
 use vetrun_report::terminal::{Progress, write_run};
@@ -88,14 +87,4 @@ pub(super) fn print_report(report: &Report, format: Format) -> Result<(), Failur
         Format::Text => console::text(|out| write_run(out, report)),
         Format::Json => console::data(|out| Ok(write_json(out, &RunDocument::new(report, None)?)?)),
     }
-}
-
-/// The flags that a run was started with.
-pub(super) fn request_of(plan: &Plan) -> Result<Request, Failure> {
-    let request = serde_json::from_value(plan.request.clone())
-        .ok()
-        .filter(|_| plan.kind == vetrun_agent::KIND);
-    request.ok_or_else(|| {
-        Failure::new("this run is of a kind or an agent that is not known here", "upgrade vetrun")
-    })
 }

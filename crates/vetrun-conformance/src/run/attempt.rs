@@ -1,0 +1,317 @@
+//! The life of a case: staging, servers, prior invocations, and the invocation itself.
+
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use vetrun_engine::{Attempt, AttemptRecord, Error, Evidence, Fault, Lane, Remedy, Trial};
+use vetrun_engine::{Ending as AttemptEnding, Measurements};
+use vetrun_process::{Child, Ending, Folders, Interrupt, Output, Tree};
+
+use super::confine::Confined;
+use super::log::Log;
+use super::server::{self, Server};
+use super::static_files::StaticServer;
+use super::{Runner, Snapshot};
+use crate::assertion::{kind_of, parse_json, text_of};
+use crate::evidence::Role;
+use crate::failure::{PRIOR_INVOKE, PRIOR_SCAN, RUNTIME_ERROR};
+use crate::suite::{Bindings, Body, Invocation, PriorInvoke, STATIC_URL};
+use crate::{Failure, sanitise, sm};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
+/// More than a reason has room for.
+const QUOTED_BYTES: usize = 8 << 10;
+
+/// Why an attempt does not come to its end.
+enum Stop {
+    /// The setup failed, and so has the case.
+    Halted(Failure),
+    OverLimit(Failure),
+    Errored(Fault),
+    Interrupted,
+    /// Our own inability to go on.
+    Broken(io::Error),
+}
+
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Self {
+        Self::Broken(error)
+    }
+}
+
+struct Stage<'a> {
+    runner: &'a Runner<'a>,
+    confined: &'a Confined,
+    body: &'a Body,
+    folders: &'a Folders,
+    /// The last fixture to be installed.
+    installed: Option<&'a Snapshot>,
+    bindings: Bindings,
+    log: Log,
+}
+
+impl Lane for &Runner<'_> {
+    fn attempt(&mut self, trial: Trial) -> Result<Attempt, Error> {
+        let started = Instant::now();
+        let (case, arm) = (trial.cell / self.arms.len(), trial.cell % self.arms.len());
+        let Ok(body) = &self.suite.cases[case].body else {
+            let record = AttemptRecord::new(AttemptEnding::Finished, Measurements::default());
+            return Ok(Attempt { record, evidence: Evidence::new() });
+        };
+        let folders = self.supervisor.folders()?;
+        let mut stage = Stage {
+            runner: self,
+            confined: &self.arms[arm].0,
+            body,
+            folders: &folders,
+            installed: None,
+            bindings: Bindings::new(),
+            log: Log::default(),
+        };
+        let ending = match stage.play() {
+            Ok(()) => AttemptEnding::Finished,
+            Err(Stop::Halted(failure)) => {
+                stage.log.transcript.halt = Some(failure);
+                AttemptEnding::Finished
+            }
+            Err(Stop::OverLimit(failure)) => AttemptEnding::OverLimit(failure.to_check()),
+            Err(Stop::Errored(fault)) => AttemptEnding::Errored(fault),
+            Err(Stop::Interrupted) => AttemptEnding::Interrupted,
+            Err(Stop::Broken(error)) => return Err(error.into()),
+        };
+        Ok(stage.log.close(ending, started.elapsed().as_secs_f64())?)
+    }
+}
+
+impl<'a> Stage<'a> {
+    fn play(&mut self) -> Result<(), Stop> {
+        let Body { script, obstacle, .. } = self.body;
+        if let Some(failure) = obstacle {
+            return Err(Stop::Halted(failure.clone()));
+        }
+        for scan in &script.scans {
+            self.install(&scan.fixture)?;
+            self.set_up(PRIOR_SCAN, [&[sm::SCAN.to_owned()], &scan.flags[..]].concat(), 0)?;
+        }
+        script.fixture.iter().try_for_each(|fixture| self.install(fixture))?;
+        if self.installed.is_some() {
+            for grant in sm::trust_grants(&self.folders.workspace) {
+                self.set_up(PRIOR_INVOKE, grant, 0)?;
+            }
+        }
+        let files = script.static_files.as_ref().map(|folder| self.serve_files(folder));
+        let _files = files.transpose()?;
+        if script.serves { self.play_with_server() } else { self.invoke_all(None) }
+    }
+
+    fn snapshot(&self, folder: &Path) -> Result<&'a Snapshot, Stop> {
+        self.runner.snapshot(folder).map_err(|cause| halted(RUNTIME_ERROR, cause))
+    }
+
+    fn install(&mut self, folder: &Path) -> Result<(), Stop> {
+        let (snapshot, stash) = (self.snapshot(folder)?, &self.runner.stash);
+        match self.installed.replace(snapshot) {
+            None => stash.lay_out(&snapshot.tree, &self.folders.workspace)?,
+            // What the program left there may be in the way, which is no reason to end the run.
+            Some(_) => {
+                (stash.swap_in(&snapshot.tree, &self.folders.workspace, sm::STATE_FOLDER.as_ref()))
+                    .map_err(|error| errored("fixture not installed", &error.to_string()))?
+            }
+        }
+        self.log.transcript.fixture = Some(snapshot.digest);
+        Ok(())
+    }
+
+    fn serve_files(&mut self, folder: &Path) -> Result<StaticServer, Stop> {
+        let tree = Arc::clone(&self.snapshot(folder)?.tree);
+        let server = StaticServer::start(tree, Arc::clone(&self.runner.stash))?;
+        self.bindings.insert(STATIC_URL.to_owned(), server.url.clone());
+        Ok(server)
+    }
+
+    fn play_with_server(&mut self) -> Result<(), Stop> {
+        // One that came with the fixture would name someone else's port.
+        self.folders.remove_in_workspace(sm::SERVE_INFO.as_ref());
+        let args = sm::SERVE.map(str::to_owned).to_vec();
+        let child = self.spawn(&args)?;
+        let (played, output) = Server::keep(child, |server| {
+            let port = self.await_port(server)?;
+            port.map(|port| self.invoke_all(Some(port))).transpose()
+        })?;
+        let ending = output.ending.clone();
+        self.log.step(Role::Server, args, output, false);
+        played?.ok_or_else(|| match ending {
+            Ending::Dismissed => {
+                let waited = self.server_patience();
+                self.blame(
+                    PRIOR_INVOKE,
+                    &format!("wrote no port to {} in {waited:?}", sm::SERVE_INFO),
+                )
+            }
+            ending => self.stop_for(&ending, PRIOR_INVOKE, "before it published its port"),
+        })
+    }
+
+    fn server_patience(&self) -> Duration {
+        self.runner.suite.request.timeout.unwrap_or(sm::SERVE_PATIENCE)
+    }
+
+    /// `None` if the server has ended, or took too long.
+    fn await_port(&self, server: &Server<'_>) -> Result<Option<u16>, Stop> {
+        let deadline = Instant::now() + self.server_patience();
+        while server.is_running() && Instant::now() < deadline {
+            if let Some(port) = sm::served_port(self.folders) {
+                return Ok(Some(port));
+            }
+            self.sleep(POLL_INTERVAL)?;
+        }
+        Ok(None)
+    }
+
+    /// Ends with a look at the workspace, while a server is still up.
+    fn invoke_all(&mut self, port: Option<u16>) -> Result<(), Stop> {
+        self.body.script.prior.iter().try_for_each(|step| self.invoke_prior(step))?;
+        self.invoke()?;
+        for (port, request) in port.into_iter().cycle().zip(self.body.requests()) {
+            self.log.exchange(request.clone(), server::ask(port, request));
+            self.sleep(Duration::ZERO)?;
+        }
+        let empty = Tree::default();
+        let start = self.installed.map_or(&empty, |snapshot| &snapshot.tree);
+        Ok(self.log.workspace(start, self.folders)?)
+    }
+
+    fn invoke_prior(&mut self, step: &PriorInvoke) -> Result<(), Stop> {
+        self.set_up(PRIOR_INVOKE, self.args_of(&step.invocation)?, step.exit_code)?;
+        if !step.captures.is_empty() {
+            let lacks =
+                |why: String| self.blame(PRIOR_INVOKE, &format!("gave nothing to capture ({why})"));
+            let document = parse_json("stdout", self.log.last_streams()[0]).map_err(lacks)?;
+            let mut captured = Bindings::new();
+            for (name, path) in &step.captures {
+                let value = path.select(&document).map_err(lacks)?;
+                if !value.is_string() && !value.is_number() {
+                    return Err(lacks(format!("{path} is {}", kind_of(&value))));
+                }
+                captured.insert(name.clone(), text_of(&value).into_owned());
+            }
+            self.bindings.extend(captured);
+        }
+        self.sleep(Duration::from_millis(step.sleep_ms))
+    }
+
+    fn set_up(&mut self, kind: &str, args: Vec<String>, code: i32) -> Result<(), Stop> {
+        let output = finish(self.spawn(&args)?, Instant::now() + self.runner.timeout())?;
+        let ending = output.ending.clone();
+        self.log.step(Role::Setup, args, output, false);
+        if ending == (Ending::Exited { code }) {
+            return Ok(());
+        }
+        Err(self.stop_for(&ending, kind, &format!("where exit code {code} was expected")))
+    }
+
+    /// All are started before any is waited for.
+    fn invoke(&mut self) -> Result<(), Stop> {
+        let script = &self.body.script;
+        let args = self.args_of(&script.invoke)?;
+        let children = (0..script.parallel.unwrap_or(1)).map(|_| self.spawn(&args));
+        let mut children = children.collect::<io::Result<Vec<_>>>()?.into_iter();
+        let deadline = Instant::now() + self.runner.timeout();
+        let outputs = thread::scope(|scope| {
+            let first = children.next();
+            let wait =
+                |child| thread::Builder::new().spawn_scoped(scope, move || finish(child, deadline));
+            let others = children.map(wait).collect::<io::Result<Vec<_>>>()?;
+            let first = first.map(|child| finish(child, deadline));
+            first
+                .into_iter()
+                .chain(others.into_iter().map(server::join))
+                .collect::<io::Result<Vec<_>>>()
+        })?;
+        let mut stop = None;
+        for output in outputs {
+            let ending = output.ending.clone();
+            self.log.step(Role::Invocation, args.clone(), output, script.parallel.is_none());
+            // An interrupt must not hide behind another's ending, or a resume would pass the trial by.
+            if !matches!(ending, Ending::Exited { .. } | Ending::Signalled { .. })
+                && (stop.is_none() || ending == Ending::Interrupted)
+            {
+                stop = Some(self.stop_for(&ending, RUNTIME_ERROR, ""));
+            }
+        }
+        stop.map_or(Ok(()), Err)
+    }
+
+    fn args_of(&self, invocation: &Invocation) -> Result<Vec<String>, Stop> {
+        let unbound =
+            |name| halted(PRIOR_INVOKE, &format!("the placeholder `{name}` is not bound"));
+        invocation.args(&self.bindings).map_err(unbound)
+    }
+
+    fn spawn(&self, args: &[String]) -> io::Result<Child<'a>> {
+        self.runner.supervisor.spawn(self.confined.command(args, &self.body.script, self.folders))
+    }
+
+    fn sleep(&self, length: Duration) -> Result<(), Stop> {
+        let (deadline, interrupt) = (Instant::now() + length, self.runner.supervisor.interrupt());
+        while !interrupt.is_raised() && Instant::now() < deadline {
+            Interrupt::wait_for_any(&[interrupt], Some(deadline))?;
+        }
+        if interrupt.is_raised() { Err(Stop::Interrupted) } else { Ok(()) }
+    }
+
+    /// What the last step's unwanted ending does to the attempt.
+    fn stop_for(&self, ending: &Ending, kind: &str, context: &str) -> Stop {
+        let program = self.confined.program.executable.display();
+        match ending {
+            Ending::Interrupted => Stop::Interrupted,
+            Ending::NeverStarted { .. } => errored("did not start", &format!("{program} {ending}")),
+            Ending::KeeperLost => errored("keeper lost", &format!("{program} {ending}")),
+            Ending::TimedOut => {
+                let what =
+                    format!("was ended after {:?}, which is the --timeout", self.runner.timeout());
+                Stop::OverLimit(self.failure(kind, &what))
+            }
+            Ending::Flooded => Stop::OverLimit(self.failure(kind, &ending.to_string())),
+            _ => self.blame(kind, &format!("{ending} {context}")),
+        }
+    }
+
+    fn blame(&self, kind: &str, what: &str) -> Stop {
+        Stop::Halted(self.failure(kind, what))
+    }
+
+    /// What the last step did, and then its stderr.
+    fn failure(&self, kind: &str, what: &str) -> Failure {
+        let line = self.log.transcript.steps.last().map(|step| step.command_line());
+        let [_, stderr] = self.log.last_streams();
+        let said = String::from_utf8_lossy(stderr.get(..QUOTED_BYTES).unwrap_or(stderr));
+        let colon = if said.is_empty() { "" } else { ": " };
+        Failure::new(
+            kind,
+            &format!("`{}` {what}{colon}{}", line.unwrap_or_default(), said.trim_end()),
+        )
+    }
+}
+
+fn finish(child: Child<'_>, deadline: Instant) -> io::Result<Output> {
+    child.run_to_end(deadline, |_| ControlFlow::Continue(()))
+}
+
+fn halted(kind: &str, reason: &str) -> Stop {
+    Stop::Halted(Failure::new(kind, reason))
+}
+
+/// The case may have caused it, as with an argument that is too long, so the others go on.
+fn errored(cause: &str, detail: &str) -> Stop {
+    Stop::Errored(Fault {
+        cause: cause.to_owned(),
+        detail: sanitise(detail),
+        next_step: "if it needs files outside its own project, allow them with --sandbox-read"
+            .into(),
+        remedy: Remedy::Resume,
+    })
+}

@@ -1,0 +1,68 @@
+//! Keeps the paths that a case names under their roots.
+
+use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
+
+use walkdir::WalkDir;
+
+/// The path without its `.` and `..`, unless it is absolute or climbs out.
+pub(crate) fn relative(path: &Path) -> Option<PathBuf> {
+    path.components().try_fold(PathBuf::new(), |mut normal, step| match step {
+        Component::Normal(name) => Some(normal.join(name)),
+        Component::CurDir => Some(normal),
+        Component::ParentDir => normal.pop().then_some(normal),
+        Component::RootDir | Component::Prefix(_) => None,
+    })
+}
+
+pub(crate) enum Astray {
+    /// As it is written, or through a link.
+    Leaves,
+    Unreadable(io::Error),
+}
+
+impl Astray {
+    pub(crate) fn describe(&self, name: &str, root: &Path) -> String {
+        match self {
+            Self::Leaves => format!("`{name}` leads out of {}", root.display()),
+            Self::Unreadable(error) => {
+                format!("cannot read `{name}` in {}: {error}", root.display())
+            }
+        }
+    }
+}
+
+/// The canonical path of what `name` leads to below `root`.
+pub(crate) fn find(root: &Path, name: &str) -> Result<PathBuf, Astray> {
+    let path = root.join(relative(Path::new(name)).ok_or(Astray::Leaves)?);
+    let real = path.canonicalize().map_err(Astray::Unreadable)?;
+    let root = root.canonicalize().map_err(Astray::Unreadable)?;
+    real.starts_with(root).then_some(real).ok_or(Astray::Leaves)
+}
+
+/// The contents of a plain file. Reading a pipe could take for ever.
+pub(crate) fn read(root: &Path, name: &str) -> Result<Vec<u8>, Astray> {
+    let path = find(root, name)?;
+    let read = if path.is_file() { fs::read(path) } else { Err(io::Error::other("it is no file")) };
+    read.map_err(Astray::Unreadable)
+}
+
+/// A folder below `root` that can be copied, and none of whose links leads out of the copy.
+pub(crate) fn fixture(root: &Path, name: &str) -> Result<PathBuf, String> {
+    let folder = find(root, name).map_err(|astray| astray.describe(name, root))?;
+    if !folder.is_dir() {
+        return Err(format!("the fixture `{name}` is not a folder"));
+    }
+    for found in WalkDir::new(&folder) {
+        let found = found.map_err(|error| error.to_string())?;
+        let path = found.path();
+        let Ok(target) = path.read_link() else { continue };
+        let from = path.parent().and_then(|parent| parent.strip_prefix(&folder).ok());
+        if from.and_then(|from| relative(&from.join(target))).is_none()
+            || path.canonicalize().is_ok_and(|real| !real.starts_with(&folder))
+        {
+            return Err(format!("the link {} leads out of its fixture", path.display()));
+        }
+    }
+    Ok(folder)
+}
