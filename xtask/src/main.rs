@@ -22,6 +22,8 @@ enum Chore {
     Bench,
     /// Measure how the time of `vetrun check` grows with a suite, and fail if it misses its target
     BenchCheck,
+    /// Measure the overhead on 1,000 conformance cases, and fail if it misses a target
+    BenchConformance(bench::conformance::Options),
     /// Measure the memory of 10,000 repetitions under `as harness-eval`
     BenchHarnessEval(bench::harness_eval::Options),
     /// Measure one mock attempt through `as waza runner run`
@@ -42,6 +44,7 @@ fn main() -> anyhow::Result<()> {
         Chore::Interop(options) => interop::run(&options),
         Chore::Bench => bench::run(),
         Chore::BenchCheck => bench::check::run(),
+        Chore::BenchConformance(options) => bench::conformance::run(options),
         Chore::BenchHarnessEval(options) => bench::harness_eval::run(options),
         Chore::BenchWazaRunner => bench::waza_runner::run(),
         Chore::Gates => gates::run(),

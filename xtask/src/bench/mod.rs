@@ -1,6 +1,7 @@
 //! vetrun's overhead around an agent that costs next to nothing, with sandbox and storage on.
 
 pub(crate) mod check;
+pub(crate) mod conformance;
 pub(crate) mod harness_eval;
 pub(crate) mod waza_runner;
 mod workload;

@@ -1,6 +1,9 @@
 //! What each assertion makes of the evidence.
 
+use std::collections::BTreeMap;
+
 use memchr::memmem;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 use vetrun_input::JsRegex;
 use vetrun_process::Ending;
@@ -125,20 +128,29 @@ fn contains(name: &str, bytes: &[u8], passage: &Passage) -> Finding {
 }
 
 fn line(process: &Process<'_>, wanted: &Map<String, Value>, comparison: &Comparison) -> Finding {
-    let has = |line: &Value, (key, value)| line.get(key).is_some_and(|it| are_equal(it, value));
     let mut first = None;
     for (text, number) in process.stdout.split(|byte| *byte == b'\n').zip(1..) {
-        if !text.trim_ascii().is_empty() {
-            let line = parse_json(format_args!("line {number} of stdout"), text)?;
-            if first.is_none() && wanted.iter().all(|field| has(&line, field)) {
-                first = Some((number, line));
+        let whole = || parse_json(format_args!("line {number} of stdout"), text);
+        // Most lines are only passed over, so their values are checked and not built.
+        match serde_json::from_slice(text) {
+            Ok(fields) if first.is_none() && has_all(&fields, wanted) => {
+                first = Some((number, whole()?))
             }
+            Err(_) if !text.trim_ascii().is_empty() => drop(whole()?),
+            _ => {}
         }
     }
     match first.ok_or_else(|| "no line has that".to_owned())? {
         (number, _) if comparison.is_empty() => Ok(format!("line {number} has that")),
         (_, line) => comparison.put_to(&line),
     }
+}
+
+fn has_all(fields: &BTreeMap<String, &RawValue>, wanted: &Map<String, Value>) -> bool {
+    wanted.iter().all(|(key, wanted)| {
+        let value = fields.get(key).and_then(|raw| serde_json::from_str(raw.get()).ok());
+        value.is_some_and(|value| are_equal(&value, wanted))
+    })
 }
 
 fn exit_codes(processes: &[Process<'_>], wanted: &[i32]) -> Finding {

@@ -9,6 +9,7 @@ mod call_checks;
 mod cases;
 mod checks;
 mod compare;
+mod conformance;
 mod durability;
 mod endings;
 mod environment;

@@ -6,6 +6,7 @@
 mod claude;
 mod claude_streams;
 mod codex;
+mod conformance;
 mod copilot;
 mod every_agent;
 mod examples;
