@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use vetrun_engine::{Attempt, AttemptRecord, Error, Evidence, Fault, Lane, Remedy, Trial};
+use vetrun_engine::{Attempt, AttemptRecord, Error, Evidence, Lane, Trial};
 use vetrun_engine::{Ending as AttemptEnding, Measurements};
 use vetrun_process::{Child, Ending, Folders, Interrupt, Output, Tree};
 
@@ -14,43 +14,26 @@ use super::confine::Confined;
 use super::log::Log;
 use super::server::{self, Server};
 use super::static_files::StaticServer;
+use super::stop::{Stop, errored, halted};
 use super::{Runner, Snapshot};
 use crate::assertion::{kind_of, parse_json, text_of};
 use crate::evidence::Role;
 use crate::failure::{PRIOR_INVOKE, PRIOR_SCAN, RUNTIME_ERROR};
+use crate::sm;
 use crate::suite::{Bindings, Body, Invocation, PriorInvoke, STATIC_URL};
-use crate::{Failure, sanitise, sm};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
-/// More than a reason has room for.
-const QUOTED_BYTES: usize = 8 << 10;
 
-/// Why an attempt does not come to its end.
-enum Stop {
-    /// The setup failed, and so has the case.
-    Halted(Failure),
-    OverLimit(Failure),
-    Errored(Fault),
-    Interrupted,
-    /// Our own inability to go on.
-    Broken(io::Error),
-}
-
-impl From<io::Error> for Stop {
-    fn from(error: io::Error) -> Self {
-        Self::Broken(error)
-    }
-}
-
-struct Stage<'a> {
-    runner: &'a Runner<'a>,
-    confined: &'a Confined,
+/// An attempt under way.
+pub(super) struct Stage<'a> {
+    pub(super) runner: &'a Runner<'a>,
+    pub(super) confined: &'a Confined,
     body: &'a Body,
     folders: &'a Folders,
     /// The last fixture to be installed.
     installed: Option<&'a Snapshot>,
     bindings: Bindings,
-    log: Log,
+    pub(super) log: Log,
 }
 
 impl Lane for &Runner<'_> {
@@ -58,7 +41,11 @@ impl Lane for &Runner<'_> {
         let started = Instant::now();
         let (case, arm) = (trial.cell / self.arms.len(), trial.cell % self.arms.len());
         let Ok(body) = &self.suite.cases[case].body else {
-            let record = AttemptRecord::new(AttemptEnding::Finished, Measurements::default());
+            let seconds = started.elapsed().as_secs_f64();
+            let record = AttemptRecord::new(
+                AttemptEnding::Finished,
+                Measurements { seconds, ..Measurements::default() },
+            );
             return Ok(Attempt { record, evidence: Evidence::new() });
         };
         let folders = self.supervisor.folders()?;
@@ -262,56 +249,8 @@ impl<'a> Stage<'a> {
         }
         if interrupt.is_raised() { Err(Stop::Interrupted) } else { Ok(()) }
     }
-
-    /// What the last step's unwanted ending does to the attempt.
-    fn stop_for(&self, ending: &Ending, kind: &str, context: &str) -> Stop {
-        let program = self.confined.program.executable.display();
-        match ending {
-            Ending::Interrupted => Stop::Interrupted,
-            Ending::NeverStarted { .. } => errored("did not start", &format!("{program} {ending}")),
-            Ending::KeeperLost => errored("keeper lost", &format!("{program} {ending}")),
-            Ending::TimedOut => {
-                let what =
-                    format!("was ended after {:?}, which is the --timeout", self.runner.timeout());
-                Stop::OverLimit(self.failure(kind, &what))
-            }
-            Ending::Flooded => Stop::OverLimit(self.failure(kind, &ending.to_string())),
-            _ => self.blame(kind, &format!("{ending} {context}")),
-        }
-    }
-
-    fn blame(&self, kind: &str, what: &str) -> Stop {
-        Stop::Halted(self.failure(kind, what))
-    }
-
-    /// What the last step did, and then its stderr.
-    fn failure(&self, kind: &str, what: &str) -> Failure {
-        let line = self.log.transcript.steps.last().map(|step| step.command_line());
-        let [_, stderr] = self.log.last_streams();
-        let said = String::from_utf8_lossy(stderr.get(..QUOTED_BYTES).unwrap_or(stderr));
-        let colon = if said.is_empty() { "" } else { ": " };
-        Failure::new(
-            kind,
-            &format!("`{}` {what}{colon}{}", line.unwrap_or_default(), said.trim_end()),
-        )
-    }
 }
 
 fn finish(child: Child<'_>, deadline: Instant) -> io::Result<Output> {
     child.run_to_end(deadline, |_| ControlFlow::Continue(()))
-}
-
-fn halted(kind: &str, reason: &str) -> Stop {
-    Stop::Halted(Failure::new(kind, reason))
-}
-
-/// The case may have caused it, as with an argument that is too long, so the others go on.
-fn errored(cause: &str, detail: &str) -> Stop {
-    Stop::Errored(Fault {
-        cause: cause.to_owned(),
-        detail: sanitise(detail),
-        next_step: "if it needs files outside its own project, allow them with --sandbox-read"
-            .into(),
-        remedy: Remedy::Resume,
-    })
 }

@@ -5,6 +5,7 @@ mod confine;
 mod log;
 mod server;
 mod static_files;
+mod stop;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::File;

@@ -46,7 +46,8 @@ pub(super) fn plan(args: &PlanArgs, store: &Store) -> Result<Exit, Failure> {
         stop_early: false,
     });
     let reuse_obstacles = runner.as_ref().map(|runner| runner.reuse_warnings()).unwrap_or_default();
-    let reuse = runner.ok().map(|runner| Reuse::find(store, &plan, &runner.surroundings(), None));
+    let runner = runner.ok().filter(|_| kind.takes("--reuse"));
+    let reuse = runner.map(|runner| Reuse::find(store, &plan, &runner.surroundings(), None));
     let reusable = reuse.transpose()?.map(|reuse| reuse.trials().collect());
 
     let intent =

@@ -144,11 +144,15 @@ impl Kind {
         (self.locate)(named)
     }
 
+    pub(crate) fn takes(&self, flag: &str) -> bool {
+        self.flags.contains(&flag)
+    }
+
     /// A flag that would have no effect is an error, so that nobody relies on it.
     pub(crate) fn refuse(&self, flags: &[Flag]) -> Result<(), Failure> {
-        let idle = flags.iter().find(|(flag, is_given)| *is_given && !self.flags.contains(flag));
+        let idle = flags.iter().find(|(flag, is_given)| *is_given && !self.takes(flag));
         let Some((flag, _)) = idle else { return Ok(()) };
-        let takers = KINDS.iter().filter(|kind| kind.flags.contains(flag)).map(|kind| kind.name);
+        let takers = KINDS.iter().filter(|kind| kind.takes(flag)).map(|kind| kind.name);
         Err(Failure::new(
             format!("{flag} does not apply to this {} suite", self.name),
             format!("drop it; it is for {} suites", Vec::from_iter(takers).join(" and ")),

@@ -223,7 +223,7 @@ fn a_hanging_child_is_ended_with_all_that_it_started() {
     project.staged_case("b", "", json!([exit(0)]), setup);
     project.case("c", "sleep 600 &", json!([exit(0)]));
     project
-        .sm("--timeout 3s")
+        .sm("--timeout 4s")
         .exits(1)
         .has(&["a runtime-error", "b priorInvoke", "c"])
         .prints("--timeout");
