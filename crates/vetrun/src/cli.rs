@@ -25,7 +25,7 @@ pub(crate) struct Cli {
 #[derive(Subcommand)]
 pub(crate) enum Command {
     #[command(flatten)]
-    Own(OwnCommand),
+    Own(Box<OwnCommand>),
     /// Take another tool's command line, and write its documents and exit codes
     #[command(subcommand)]
     As(vetrun_dialects::Dialect),

@@ -33,7 +33,7 @@ fn main() -> ExitCode {
                 return dialect.main(&Store::at(store)).into();
             }
             Cli { command: Command::Own(command), store } => {
-                command::execute(command, &Store::at(store))
+                command::execute(*command, &Store::at(store))
             }
         },
     };
