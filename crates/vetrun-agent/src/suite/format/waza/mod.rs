@@ -95,6 +95,12 @@ impl Loader<'_> {
         };
         let mut found = skills.find(&config.skill_directories, self);
         let has_baseline = self.has_baseline(options.baseline || file.baseline, &found);
+        if self.purpose == Purpose::Check {
+            // The mock is given no skill, but `check` lints them.
+            for skill in &found {
+                self.load_skill(&skill.written());
+            }
+        }
         found.retain(|_| !subject.is_mock);
 
         let graders = Grader::read_all(root, &setting, &mut self.reader);
