@@ -6,12 +6,13 @@ use aho_corasick::{AhoCorasick, MatchKind};
 
 use crate::{Attempt, CheckResult, Ending};
 
-const MASK: &str = "[secret]";
-
 #[derive(Clone, Debug, Default)]
 pub struct Secrets(Option<AhoCorasick>);
 
 impl Secrets {
+    /// What stands in the place of each.
+    pub const MASK: &str = "[secret]";
+
     /// Masking a shorter value, such as `dummy`, would garble ordinary text and protect nothing.
     pub const SHORTEST: usize = 8;
 
@@ -33,7 +34,7 @@ impl Secrets {
     pub fn masked<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
         match self.0.as_ref().filter(|finder| finder.is_match(bytes)) {
             Some(finder) => {
-                finder.replace_all_bytes(bytes, &vec![MASK; finder.patterns_len()]).into()
+                finder.replace_all_bytes(bytes, &vec![Self::MASK; finder.patterns_len()]).into()
             }
             None => bytes.into(),
         }
@@ -47,7 +48,7 @@ impl Secrets {
 
     fn mask_text(&self, text: &mut String) {
         if let Some(finder) = &self.0 {
-            *text = finder.replace_all(text, &vec![MASK; finder.patterns_len()]);
+            *text = finder.replace_all(text, &vec![Self::MASK; finder.patterns_len()]);
         }
     }
 

@@ -1,19 +1,16 @@
 //! How the time of `vetrun check` grows with the number of cases, however they are written.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 
 use super::{measure, medians};
-use crate::cargo;
 
 const SIZES: [usize; 2] = [1_000, 10_000];
 /// The most that ten times the cases may take, as a multiple.
 const LIMIT: f64 = 12.0;
 const ROUNDS: usize = 9;
-/// Names a binary to measure in place of a fresh release build.
-const BINARY: &str = "VETRUN_BENCH_BINARY";
 
 const SETTINGS: &str = "agent: builtin\nmodel: scripted\nskills: [skill]\n";
 
@@ -22,10 +19,7 @@ const LAYOUTS: [(&str, Layout); 3] =
     [("inline", inline), ("a file a case", in_files), ("from CSV", from_csv)];
 
 pub(crate) fn run() -> Result<()> {
-    let vetrun = match std::env::var_os(BINARY) {
-        Some(binary) => PathBuf::from(binary),
-        None => cargo::build(&["build", "--release"], "vetrun")?,
-    };
+    let vetrun = super::vetrun()?;
     let check =
         |suite: &Path| measure(&[&vetrun.to_string_lossy(), "check", &suite.to_string_lossy()]);
 

@@ -1,13 +1,11 @@
 //! vetrun's overhead on a conformance suite whose program costs next to nothing.
 
 use std::fs;
-use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::{ROUNDS, measure, medians, workload};
-use crate::cargo;
 
 const MOST_CPU_OVER_FLOOR: f64 = 2.5;
 const MOST_MIB: f64 = 64.0;
@@ -16,16 +14,10 @@ const MOST_MIB: f64 = 64.0;
 pub(crate) struct Options {
     #[arg(long, default_value_t = 1000)]
     cases: u32,
-    /// The program to measure [default: a release build]
-    #[arg(long)]
-    binary: Option<PathBuf>,
 }
 
-pub(crate) fn run(Options { cases, binary }: Options) -> Result<()> {
-    let vetrun = match binary {
-        Some(binary) => binary.canonicalize()?,
-        None => cargo::build(&["build", "--release"], "vetrun")?,
-    };
+pub(crate) fn run(Options { cases }: Options) -> Result<()> {
+    let vetrun = super::vetrun()?;
     let folder = tempfile::tempdir()?;
     workload::write(folder.path())?;
     std::env::set_current_dir(folder.path())?;

@@ -1,12 +1,10 @@
 //! Memory under `vetrun as harness-eval run --output`, which must not grow with the report.
 
 use std::fs;
-use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
 use super::{measure, workload};
-use crate::cargo;
 
 const MOST_MIB: f64 = 100.0;
 
@@ -28,16 +26,10 @@ pub(crate) struct Options {
     /// The report takes about 140 MB of temporary space for each thousand
     #[arg(long, default_value_t = 10_000)]
     repetitions: u32,
-    /// The program to measure [default: a release build]
-    #[arg(long)]
-    binary: Option<PathBuf>,
 }
 
-pub(crate) fn run(Options { repetitions, binary }: Options) -> Result<()> {
-    let vetrun = match binary {
-        Some(binary) => binary.canonicalize()?,
-        None => cargo::build(&["build", "--release"], "vetrun")?,
-    };
+pub(crate) fn run(Options { repetitions }: Options) -> Result<()> {
+    let vetrun = super::vetrun()?;
     let folder = tempfile::tempdir()?;
     workload::write(folder.path())?;
     std::env::set_current_dir(folder.path())?;

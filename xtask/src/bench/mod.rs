@@ -6,6 +6,7 @@ pub(crate) mod harness_eval;
 pub(crate) mod waza_runner;
 mod workload;
 
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
@@ -29,7 +30,7 @@ struct Usage {
 }
 
 pub(crate) fn run() -> Result<()> {
-    let vetrun = cargo::build(&["build", "--release"], "vetrun")?.to_string_lossy().into_owned();
+    let vetrun = vetrun()?.to_string_lossy().into_owned();
     let folder = tempfile::tempdir()?;
     workload::write(folder.path())?;
     std::env::set_current_dir(folder.path())?;
@@ -65,6 +66,14 @@ pub(crate) fn run() -> Result<()> {
     }
     ensure!(targets.iter().all(|(_, measured, limit)| measured <= limit), "a target was missed");
     Ok(())
+}
+
+/// The binary to measure: a fresh release build, unless `VETRUN_BENCH_BINARY` names another.
+fn vetrun() -> Result<PathBuf> {
+    match std::env::var_os("VETRUN_BENCH_BINARY") {
+        Some(binary) => Ok(std::fs::canonicalize(binary)?),
+        None => cargo::build(&["build", "--release"], "vetrun"),
+    }
 }
 
 /// Wall time, CPU time and peak memory.

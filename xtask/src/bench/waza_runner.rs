@@ -1,19 +1,15 @@
 //! What a scheduler pays for one mock attempt through `as waza runner run`.
 
 use std::fs;
-use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::{measure, medians};
-use crate::cargo;
 
 const ROUNDS: usize = 101;
 const MAX_MILLISECONDS: f64 = 15.0;
 const MAX_MIB: f64 = 32.0;
-/// Names a binary to measure in place of a fresh release build.
-const BINARY: &str = "VETRUN_BENCH_BINARY";
 
 const EVAL: &str = r#"
 schemaVersion: "2.0"
@@ -30,10 +26,7 @@ expected: {output_contains: [hello]}
 ";
 
 pub(crate) fn run() -> Result<()> {
-    let vetrun = match std::env::var_os(BINARY) {
-        Some(binary) => PathBuf::from(binary),
-        None => cargo::build(&["build", "--release"], "vetrun")?,
-    };
+    let vetrun = super::vetrun()?;
     let request = json!({
         "schema_version": "1.0",
         "versions": ["1.0"],

@@ -11,7 +11,7 @@ const PATCH_HEADINGS: [&str; 4] =
     ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
 
 /// A file tool's arguments once for each file that it touched, with that file as `path`, from the
-/// workspace. A patch can touch several. Empty for other tools.
+/// workspace. A patch can touch several. A skill tool's have its name as `skill`. Empty for others.
 pub(super) fn readings(call: &Call, workspace: &Path) -> Vec<Value> {
     let is_file_tool = matches!(call.kind, Some(ToolKind::Read | ToolKind::Write));
     let with_path = |path: &str| {
@@ -21,6 +21,10 @@ pub(super) fn readings(call: &Call, workspace: &Path) -> Vec<Value> {
         args.extend(keys.map(|key| (key.to_owned(), from_workspace(path, workspace).into())));
         Value::from(args)
     };
+    if let (Some(ToolKind::Skill), Some(args)) = (call.kind, call.args.as_object()) {
+        let name = args.get("name").map(|name| ("skill".to_owned(), name.clone()));
+        return vec![name.into_iter().chain(args.clone()).collect()];
+    }
     let paths = if is_file_tool { paths(&call.args) } else { Vec::new() };
     paths.into_iter().map(with_path).collect()
 }

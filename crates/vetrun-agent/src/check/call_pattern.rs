@@ -150,7 +150,9 @@ impl CallPattern {
     }
 
     fn unknown_tool(&self, scene: &Scene<'_>) -> Option<(Truth, String)> {
-        (self.verbatim.is_none() && !self.tool.is_among(scene.tool_names())).then(|| {
+        // Under `as`, harness-eval's suites may name tools that the agent was never offered.
+        let is_exempt = self.verbatim.is_some() && scene.suite.request.dialect.is_some();
+        (!is_exempt && !self.tool.is_among(scene.tool_names())).then(|| {
             let known = ToolKind::ALL.map(ToolKind::name).into_iter().chain(scene.tool_names());
             (
                 Truth::Suspect,

@@ -12,13 +12,18 @@ use crate::grader::{NoFile, Scene};
 
 pub(super) fn answer_contains(Text(text): &Text, scene: &Scene<'_>) -> Finding {
     let answer = &scene.trajectory.answer;
-    Finding::new(answer.contains(text), format!("an answer with {}", quoted(text)), show(answer))
+    let truth = Subject::Text(answer).search(&|answer| answer.contains(text)).truth;
+    Finding::new(truth, format!("an answer with {}", quoted(text)), show(answer))
 }
 
 pub(super) fn answer_matches(regex: &Regex, scene: &Scene<'_>) -> Finding {
     let (answer, expected) =
         (&scene.trajectory.answer, format!("an answer that matches /{}/", regex.as_str()));
-    Finding::new(regex.is_match(answer), expected, show(answer))
+    Finding::new(
+        Subject::Text(answer).search(&|answer| regex.is_match(answer)).truth,
+        expected,
+        show(answer),
+    )
 }
 
 pub(super) fn answer_schema(schema: &Schema, scene: &Scene<'_>) -> Finding {

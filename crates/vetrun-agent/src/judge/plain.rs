@@ -20,5 +20,7 @@ pub(super) fn reply(stdout: &[u8]) -> Option<String> {
 fn text_of(event: &Value) -> Option<&str> {
     let item = Some(&event["item"]).filter(|item| item["type"] != "reasoning");
     let message = item.and_then(|item| item["text"].as_str());
-    event["result"].as_str().or(message).or(event["response"].as_str())
+    let blocks = event["message"]["content"].as_array().filter(|_| event["type"] == "assistant");
+    let said = blocks.into_iter().flatten().rev().find_map(|block| block["text"].as_str());
+    event["result"].as_str().or(message).or(event["response"].as_str()).or(said)
 }

@@ -87,6 +87,11 @@ impl<'a> SavedRuns<'a> {
         Ok(Self { suite, cells, files })
     }
 
+    /// Whether a grader looked at the workspace.
+    pub fn has_read_files(&self) -> bool {
+        !self.files.is_empty()
+    }
+
     pub fn plan(&self) -> Plan {
         let mut plan = self.suite.outline();
         let cell = |(case, runs): &(usize, Vec<SavedRun>)| vetrun_engine::Cell {

@@ -30,9 +30,9 @@ pub(super) struct Flags {
     /// Only this task
     #[arg(long, value_name = "ID")]
     task: Vec<Glob>,
-    /// The folder that graders of files look at
-    #[arg(long, value_name = "DIR", default_value = ".")]
-    workspace: PathBuf,
+    /// The folder that graders of files look at [default: .]
+    #[arg(long, value_name = "DIR")]
+    workspace: Option<PathBuf>,
     /// The model for `prompt` graders
     #[arg(long, value_name = "NAME")]
     judge_model: Option<String>,
@@ -64,14 +64,19 @@ pub(super) fn main(flags: &Flags, store: &Store) -> Result<u8, Failure> {
             Failure::new(cause, "run it, or name the tasks to grade with --task")
         })
     });
-    let runs = SavedRuns::new(&suite, cells.collect::<Result<_, _>>()?, &flags.workspace).map_err(
-        |error| {
+    let workspace = flags.workspace.as_deref().unwrap_or(".".as_ref());
+    let runs =
+        SavedRuns::new(&suite, cells.collect::<Result<_, _>>()?, workspace).map_err(|error| {
             Failure::new(
-                format!("cannot read {}: {error}", flags.workspace.display()),
+                format!("cannot read {}: {error}", workspace.display()),
                 "mend --workspace",
             )
-        },
-    )?;
+        })?;
+    if flags.workspace.is_none() && runs.has_read_files() {
+        console::warning(
+            "graders of files look at the current folder, and not at what the agent left; name that with --workspace, or use `vetrun grade`",
+        );
+    }
     flags.output.iter().try_for_each(|path| require_writable(path))?;
 
     let supervisor = Supervisor::new(Interrupt::on_signals()?)?;

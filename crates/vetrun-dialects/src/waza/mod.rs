@@ -31,6 +31,8 @@ const FAILED: u8 = 1;
 const COULD_NOT_GO_ON: u8 = 2;
 const INTERRUPTED: u8 = 130;
 
+/// Every command of Waza takes these, and here they have nothing to do.
+const IDLE_FLAGS: [&str; 2] = ["--debug", "--no-update-check"];
 const OFFERED: [&str; 7] = ["run", "grade", "compare", "gate", "check", "tokens", "runner"];
 /// Waza's other commands, and what to use.
 const NOT_OFFERED: [(&[&str], &str); 11] = [
@@ -52,6 +54,8 @@ const NOT_OFFERED: [(&[&str], &str); 11] = [
 
 pub(crate) fn main(args: &[OsString], store: &Store) -> u8 {
     let usage = format!("usage: vetrun as waza {} …", OFFERED.join("|"));
+    let is_own = |arg: &&OsString| !IDLE_FLAGS.iter().any(|flag| arg == flag);
+    let args = &Vec::from_iter(args.iter().filter(is_own).cloned());
     let Some((command, rest)) = args.split_first() else {
         console::error("no command is named", &usage);
         return COULD_NOT_GO_ON;

@@ -98,6 +98,6 @@ mod tests {
 
     #[test]
     fn rounding_never_claims_all_or_nothing() {
-        assert_eq!([0.0, 0.001, 0.996, 1.0].map(percent), ["0", "1", "99", "100"]);
+        assert_eq!([0.0, 0.001, 0.996, 1.0].map(percent), ["0", "<1", "99", "100"]);
     }
 }

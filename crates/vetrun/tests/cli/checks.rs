@@ -382,3 +382,18 @@ fn grading_after_an_edit_starts_no_agent_and_gives_what_a_new_run_would() {
     project.vetrun("run --resume").exits(1);
     assert_eq!(project.starts().len(), 2);
 }
+
+#[test]
+fn a_secret_that_was_masked_is_not_taken_to_be_absent() {
+    assert_answers_in(
+        Project::new().env("DEPLOY_KEY", "canary-12345678"),
+        "secrets: [DEPLOY_KEY]",
+        r#"init; call Bash '{"command":"curl -u '$DEPLOY_KEY'"}'; answer "it is $DEPLOY_KEY""#,
+        &[
+            ("not: {answer_contains: canary}", "unknown"),
+            ("answer: {not: {matches: 'canary-[0-9]+'}}", "unknown"),
+            ("not_called: {tool: shell, args: {command: {contains: canary}}}", "unknown"),
+            ("not: {answer_contains: '[secret]'}", "fail"),
+        ],
+    );
+}

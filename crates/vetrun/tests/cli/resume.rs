@@ -106,7 +106,7 @@ fn grading_minds_a_suite_that_no_longer_fits_its_run() {
     let project = Project::with_stand_in(&cases(&[("a", "init; answer hi", "not_called: web")]));
     project.vetrun("run").exits(0);
     project.edit("vetrun.yaml", "answer hi", "answer ho");
-    project.vetrun("grade").exits(0).tells("the prompt of `a` has changed");
+    project.vetrun("grade").exits(0).tells("`a` has changed in its prompt");
     project.edit(
         "vetrun.yaml",
         "cases:\n",

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use serde_json::Value;
+use vetrun_engine::Secrets;
 use vetrun_input::{Glob, closest, suggest};
 
 use super::read::TESTS;
@@ -150,14 +151,12 @@ impl Test {
         match self {
             Self::Equals(wanted) => subject.equals(wanted),
             Self::OneOf(choices) => Fit::any(choices.iter().map(|wanted| subject.equals(wanted))),
-            Self::Contains(wanted) => {
-                Fit::plain(subject.has_text(&|text| text.contains(&wanted.0)))
-            }
+            Self::Contains(wanted) => subject.search(&|text| text.contains(&wanted.0)),
             Self::Mentions(wanted) => {
                 let wanted = wanted.0.to_lowercase();
-                Fit::plain(subject.has_text(&|text| text.to_lowercase().contains(&wanted)))
+                subject.search(&|text| text.to_lowercase().contains(&wanted))
             }
-            Self::Matches(regex) => Fit::plain(subject.has_text(&|text| regex.is_match(text))),
+            Self::Matches(regex) => subject.search(&|text| regex.is_match(text)),
             Self::Gt(bound) => compare(&|number| number > *bound),
             Self::Gte(bound) => compare(&|number| number >= *bound),
             Self::Lt(bound) => compare(&|number| number < *bound),
@@ -170,7 +169,7 @@ impl Test {
                 Some(Err(why)) => {
                     Fit::remarking(Truth::Unknown, format!("was not searched: {why}"))
                 }
-                found => Fit::plain(found == Some(Ok(true))),
+                found => subject.search(&|_| found == Some(Ok(true))),
             },
             Self::Exists(wanted) => Fit::plain(*wanted),
             Self::Length(pattern) => match subject.length() {
@@ -229,7 +228,17 @@ impl Subject<'_> {
                     format!("is {value}, which only looks like {wanted}"),
                 )
             }
-            _ => Fit::plain(false),
+            _ => self.search(&|_| false),
+        }
+    }
+
+    /// What is not found may be what was masked, as in a test that a key is not leaked.
+    pub(in crate::check) fn search(self, holds: &dyn Fn(&str) -> bool) -> Fit {
+        match self.has_text(holds) {
+            false if self.has_text(&|text| text.contains(Secrets::MASK)) => {
+                Fit::remarking(Truth::Suspect, "holds a secret, which is masked")
+            }
+            is_found => Fit::plain(is_found),
         }
     }
 

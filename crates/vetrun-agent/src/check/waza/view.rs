@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::AgentName;
-use crate::trajectory::{Call, Status, Trajectory};
+use crate::trajectory::{Call, Status, ToolKind, Trajectory};
 
 /// All that the main agent said after the last prompt, with nothing between its messages.
 pub fn output(trajectory: &Trajectory) -> String {
@@ -37,13 +37,28 @@ pub(super) fn mcp_name(name: &str) -> String {
     name.strip_prefix("mcp__").map_or(name.to_owned(), |rest| rest.replacen("__", "-", 1))
 }
 
+/// The arguments that Copilot names otherwise.
+fn under_copilots_names(call: &Call) -> impl Iterator<Item = (&'static str, &Value)> {
+    let (is_write, is_skill) =
+        (call.kind == Some(ToolKind::Write), call.kind == Some(ToolKind::Skill));
+    let names = [
+        ("path", ["file_path", "filePath"], true),
+        ("file_text", ["content", "text"], is_write),
+        ("skill", ["skill", "name"], is_skill),
+    ];
+    let applicable = names.into_iter().filter(|(.., applies)| *applies);
+    applicable.filter_map(|(name, others, _)| {
+        Some((name, others.iter().find_map(|key| call.args.get(key))?))
+    })
+}
+
 pub fn tool_calls(trajectory: &Trajectory) -> Vec<Value> {
     let shown = |call: &Call| {
         // Waza's graders count on these five.
         let mut arguments =
             json!({"path": "", "file_text": "", "command": "", "description": "", "skill": ""});
-        if let Some(path) = ["file_path", "filePath"].iter().find_map(|key| call.args.get(key)) {
-            arguments["path"] = path.clone();
+        for (name, value) in under_copilots_names(call) {
+            arguments[name] = value.clone();
         }
         for (name, value) in call.args.as_object().into_iter().flatten() {
             arguments[name] = value.clone();

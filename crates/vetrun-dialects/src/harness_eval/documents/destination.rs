@@ -23,6 +23,9 @@ enum Sink {
 impl Destination {
     /// Creates the folders above it. `inputs` are files that it must not replace.
     pub(crate) fn claim(path: &Path, inputs: &[&Path]) -> Result<Self, Failure> {
+        if path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+            return Err(refusal(path, &io::Error::other("it names a folder")));
+        }
         let real = path.canonicalize().ok().filter(|real| real.is_file());
         if real.is_some() && inputs.iter().any(|input| input.canonicalize().ok() == real) {
             return Err(refusal(path, &io::Error::other("it is an input of this command")));

@@ -6,7 +6,7 @@ mod grade;
 mod grading;
 mod pipeline;
 pub(super) mod report;
-mod suite_file;
+pub(super) mod suite_file;
 mod traces;
 
 use vetrun_agent::AgentName;

@@ -30,7 +30,7 @@ pub(in crate::harness_eval) const PIPELINE_FLAGS: Takes = Takes {
         "projection",
         "max-concurrent",
     ],
-    switches: &[],
+    switches: &["resume"],
 };
 
 /// All that a later step needs is checked before the first one spends anything.
@@ -59,7 +59,7 @@ pub(in crate::harness_eval) fn pipeline(flags: &Flags, store: &Store) -> Result<
         require(input, runs.then_some(&report), "report", &progress)
     };
 
-    let loaded = runs.then(|| run::load(flags.positional(), store)).transpose()?;
+    let loaded = runs.then(|| run::load(flags, store)).transpose()?;
     let grade_step = grade_step.as_ref().filter(|_| grades);
     let graded_report = grade_step.map(|step| report_for(step.input.as_ref())).transpose()?;
     let mut grade_job = None;

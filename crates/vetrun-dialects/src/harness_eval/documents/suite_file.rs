@@ -8,7 +8,7 @@ use vetrun_input::{Count, Digest, Located, Problems, Reader, Unread};
 use super::envelope::Projection;
 
 /// The suite's file: `named` itself, or the one in that folder.
-pub(super) fn at(named: &Path) -> PathBuf {
+pub(in crate::harness_eval) fn at(named: &Path) -> PathBuf {
     if named.is_dir() { named.join("suite.yaml") } else { named.to_owned() }
 }
 

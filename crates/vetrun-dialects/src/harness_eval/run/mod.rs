@@ -17,7 +17,7 @@ use vetrun_report::{Failure, console};
 
 use super::documents::INTERRUPTED;
 use super::documents::destination::Destination;
-use super::documents::write_traces;
+use super::documents::{suite_file, write_traces};
 use super::flags::{Flags, Takes};
 use super::progress::{Mode, Progress};
 use super::summary::{Row, Summary, verdict};
@@ -46,15 +46,16 @@ pub(super) fn run(flags: &Flags, store: &Store) -> Result<u8, Failure> {
     let adapters = ["claude-code", "codex", "gemini-cli"].map(|name| (name, adapter_named(name)));
     let agent = flags.choice("adapter", &adapters)?.flatten();
     let request = Request { agent, model: flags.text("model"), ..Request::default() };
-    let loaded = load_as(flags.positional(), request, store)?;
-    let loaded = Loaded { resumes: flags.switch("resume"), ..loaded };
-    let output = flags.path("output").map(|path| Destination::claim(path, &[flags.positional()]));
-    let (output, traces) = (output.transpose()?, flags.path("otel-output"));
+    let loaded = load_as(flags, request, store)?;
+    let traces = flags.path("otel-output");
     if let Some(folder) = traces {
         fs::create_dir_all(folder).map_err(|error| {
             Failure::new(format!("cannot create {}: {error}", folder.display()), "choose another")
         })?;
     }
+
+    let inputs = [flags.positional(), &suite_file::at(flags.positional())];
+    let output = flags.path("output").map(|path| Destination::claim(path, &inputs)).transpose()?;
 
     let finished = loaded.work(jobs, &progress, store)?;
     if let Some(output) = output {
@@ -74,15 +75,15 @@ pub(super) fn run(flags: &Flags, store: &Store) -> Result<u8, Failure> {
     Ok(finished.exit_code())
 }
 
-pub(super) fn load(suite: &Path, store: &Store) -> Result<Loaded, Failure> {
-    load_as(suite, Request::default(), store)
+pub(super) fn load(flags: &Flags, store: &Store) -> Result<Loaded, Failure> {
+    load_as(flags, Request::default(), store)
 }
 
-fn load_as(path: &Path, request: Request, store: &Store) -> Result<Loaded, Failure> {
+fn load_as(flags: &Flags, request: Request, store: &Store) -> Result<Loaded, Failure> {
     let request = Request { dialect: Some(Dialect::HarnessEval), ..request };
-    let (suite, warnings) = Suite::load(path, request, store, Purpose::Run)?;
+    let (suite, warnings) = Suite::load(flags.positional(), request, store, Purpose::Run)?;
     console::problems(&warnings);
-    Ok(Loaded { suite, resumes: false })
+    Ok(Loaded { suite, resumes: flags.switch("resume") })
 }
 
 /// Prints nothing on stdout, and gives the exit code.
@@ -120,7 +121,8 @@ impl Loaded {
             ticker.observe(plan, event);
         })?;
         let is_interrupted = supervisor.interrupt().is_raised();
-        let finished = Finished::read(report, suite, started.elapsed(), is_interrupted)?;
+        let secrets = self.suite.secrets()?;
+        let finished = Finished::read(report, suite, secrets, started.elapsed(), is_interrupted)?;
         ticker.conclude(&finished.rows, finished.duration_ms);
         Ok(finished)
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::ser::{Error as _, SerializeMap, SerializeSeq};
 use serde::{Serialize, Serializer};
 use vetrun_agent::harness_eval::{HarnessCase, HarnessEval};
-use vetrun_engine::{CheckScore, Outcome, Verdict};
+use vetrun_engine::{CheckScore, Outcome, Secrets, Verdict};
 use vetrun_report::terminal::counted;
 use vetrun_report::{Error, Report, write_json};
 
@@ -23,6 +23,7 @@ pub(super) struct Finished<'a> {
     pub(super) duration_ms: u64,
     pub(super) is_interrupted: bool,
     suite: &'a HarnessEval,
+    secrets: Secrets,
     /// How many views have been written with a 0 for what is not known.
     gaps: Cell<u64>,
 }
@@ -31,12 +32,13 @@ impl<'a> Finished<'a> {
     pub(super) fn read(
         report: Report,
         suite: &'a HarnessEval,
+        secrets: Secrets,
         took: Duration,
         is_interrupted: bool,
     ) -> Result<Self, vetrun_engine::Error> {
         let rows = (0..report.run.plan.cells.len()).map(|cell| row(&report, suite, cell));
         let (rows, duration_ms) = (rows.collect::<Result<_, _>>()?, took.as_millis() as u64);
-        Ok(Self { report, rows, duration_ms, is_interrupted, suite, gaps: Cell::new(0) })
+        Ok(Self { report, rows, duration_ms, is_interrupted, suite, secrets, gaps: Cell::new(0) })
     }
 
     pub(super) fn write(&self, out: &mut dyn Write) -> Result<(), Error> {
@@ -134,7 +136,14 @@ impl Serialize for WholeCell<'_> {
         for (key, value) in suite.cases.get(&row.case_id).into_iter().flat_map(|it| &it.fields) {
             cell.serialize_entry(key, value)?;
         }
-        cell.serialize_entry("cell", &suite.entries.get(&row.label))?;
+        // An option can hold settings in place, with a key among them.
+        let mut entry =
+            serde_json::to_vec(&suite.entries.get(&row.label)).map_err(S::Error::custom)?;
+        self.of.secrets.mask(&mut entry);
+        cell.serialize_entry(
+            "cell",
+            &serde_json::from_slice::<serde_json::Value>(&entry).map_err(S::Error::custom)?,
+        )?;
         cell.serialize_entry("repetitions", &Repetitions(self))?;
         cell.serialize_entry("assertionStats", &row.stats)?;
         cell.serialize_entry("adapterErrors", &row.adapter_errors)?;

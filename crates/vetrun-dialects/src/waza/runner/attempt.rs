@@ -13,6 +13,9 @@ use super::terminal::{Course, Preparation, Stop, Subject, Terminal, Verdicts};
 use super::watch::Watch;
 use super::{NO_WORK, receive};
 
+/// Admission may take this long, even under a shorter timeout.
+const ADMISSION_TIME: Duration = Duration::from_secs(2);
+
 pub(super) fn run(store: &Store) -> Terminal {
     try_run(store).unwrap_or_else(|early| early)
 }
@@ -34,6 +37,7 @@ fn try_run(store: &Store) -> Result<Terminal, Terminal> {
         (Some((_, found)), _) => return Err(Terminal::Unsupported(found)),
     };
 
+    watch.limit(arrived, Duration::from_millis(work.timeout_ms).max(ADMISSION_TIME));
     let admitted = watch.race(move || Admitted::new(&offer, work));
     let admitted =
         admitted.map_err(stopped(Preparation::Validation))?.map_err(Terminal::Inadmissible)?;
@@ -43,7 +47,7 @@ fn try_run(store: &Store) -> Result<Terminal, Terminal> {
     let subject =
         Subject { selection: admitted.work.selection.clone(), identity, mode: admitted.mode };
 
-    // Set only now, so that a timeout always names the attempt that it ended.
+    // Set exactly only now, so that a short timeout still names the attempt that it ended.
     watch.limit(arrived, Duration::from_millis(admitted.work.timeout_ms));
     watch.limit(Instant::now(), admitted.timeout());
     let course = attempt(&admitted, &watch, store).unwrap_or_else(|early| early);

@@ -102,7 +102,9 @@ impl Loader<'_> {
             reader.value(&ratings)
         });
         let repetitions = written.get("repetitions").and_then(|count| reader.count(&count));
-        let script = written.get("script").and_then(|script| reader.decode(&script, None));
+        // The original passes over this key, so a suite may use it for a note of its own.
+        let script = written.get("script").filter(|script| script.text().is_none());
+        let script = script.and_then(|script| reader.decode(&script, None));
         let listed = reader.required(written, "assertions").and_then(|it| reader.filled_list(&it));
         let assertions = each(listed?, |item| {
             Some(Located { value: assertions::read(reader, item)?, span: item.span() })

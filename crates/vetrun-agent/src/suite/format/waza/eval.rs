@@ -101,7 +101,8 @@ impl Confidence {
 impl Eval {
     /// Every trial of a task must pass. Trigger tests are held to their threshold, if they have one.
     pub(super) fn gate(&self) -> Gate {
-        let at_least = self.accuracy.map(|it| it.threshold).or((!self.is_strict).then_some(0.0));
+        let threshold = self.accuracy.map(|it| it.threshold).filter(|threshold| *threshold > 0.0);
+        let at_least = threshold.or((!self.is_strict).then_some(0.0));
         let weights = self.triggers.iter().map(|it| (it.id.clone(), it.confidence.weight()));
         match (at_least.filter(|_| !self.triggers.is_empty()), Gate::EVERY_TRIAL) {
             _ if self.skips_graders => Gate::MeasureOnly,

@@ -27,7 +27,7 @@ use crate::check::waza::{Grader, Setting};
 use crate::script::Step;
 use crate::suite::Purpose;
 use crate::suite::case_file::CaseFile;
-use crate::suite::file::{ArmFile, SuiteFile};
+use crate::suite::file::{ArmFile, BuildOutput, SuiteFile};
 use crate::suite::load::Loader;
 use case::Shared;
 pub use eval::{Confidence, Eval, Metric, Options, Task, TaskGrader, TriggerTest};
@@ -186,6 +186,8 @@ impl Loader<'_> {
             secrets: companion.secrets,
             sandbox: companion.sandbox,
             prices: companion.prices,
+            // Waza's graders see the whole workspace.
+            build_output: BuildOutput(Vec::new()),
             ..SuiteFile::default()
         };
         let draft = Draft::new(located(suite, span), located(cases, span));
@@ -289,6 +291,10 @@ impl Loader<'_> {
             _ if eval.skips_graders => return Vec::new(),
             None if has_threshold => (span, "there is no trigger_tests.yaml".to_owned()),
             None => return Vec::new(),
+            Some(tests) if tests.is_empty() => {
+                eval.lacks_trigger_skill = !eval.is_mock;
+                (tests.skill.span, "the trigger tests have no prompt".to_owned())
+            }
             Some(tests) if eval.is_mock => (tests.skill.span, "the mock loads no skill".to_owned()),
             Some(tests) if skills.iter().all(|skill| skill.name != tests.skill.value) => {
                 eval.lacks_trigger_skill = !are_skills_off;

@@ -46,6 +46,10 @@ impl Loader<'_> {
 }
 
 impl TriggerTests {
+    pub(super) fn is_empty(&self) -> bool {
+        self.should_trigger_prompts.is_empty() && self.should_not_trigger_prompts.is_empty()
+    }
+
     pub(super) fn cases(self) -> (Vec<Located<CaseFile>>, Vec<TriggerTest>) {
         let lists = [&self.should_trigger_prompts, &self.should_not_trigger_prompts];
         let [should, should_not] = lists.map(|entries| {

@@ -30,13 +30,22 @@ impl<'a> Grades<'a> {
 
     fn find(&self, cell: &'a Cell, entry: &Entry) -> Option<&'a Graded> {
         let key = (&*cell.case_id, &*cell.cell.label, entry.index);
-        self.by_repetition.get(&key).copied().filter(|_| entry.error.is_none())
+        let is_of_cell = |graded: &&Graded| {
+            let texts = graded.expectations.iter().map(|expectation| &expectation.text);
+            cell.expectations
+                .as_ref()
+                .is_none_or(|listed| listed.is_empty() || listed.iter().eq(texts))
+        };
+        self.by_repetition.get(&key).copied().filter(|_| entry.error.is_none()).filter(is_of_cell)
     }
 
-    /// Absent if none of its repetitions was graded.
+    /// Absent if there was nothing to grade. Expectations that a grading lacks are not met.
     pub(super) fn outcome_pass(&self, cell: &'a Cell) -> Option<bool> {
-        let graded = cell.repetitions.iter().filter_map(|entry| self.find(cell, entry));
-        graded.map(Graded::passes).reduce(|all, passes| all && passes)
+        let is_expected = self.grading.is_some()
+            && cell.expectations.as_ref().is_some_and(|listed| !listed.is_empty());
+        let passes =
+            |entry| self.find(cell, entry).map(Graded::passes).or(is_expected.then_some(false));
+        cell.repetitions.iter().filter_map(passes).reduce(|all, passes| all && passes)
     }
 
     /// A repetition's `outcomeGrades`.

@@ -102,7 +102,7 @@ impl Job<'_> {
                 "run on a real model, or name a mock as the judge's `binary`",
             ));
         }
-        let matters = matters(&report, self.expectations, progress)?;
+        let (matters, errored) = matters(&report, self.expectations, progress)?;
         let supervisor = Supervisor::new(Interrupt::on_signals()?)?;
         self.examiner.prepare(&supervisor)?;
         let jobs = self.jobs.or(self.examiner.jobs).unwrap_or(DEFAULT_JOBS);
@@ -128,7 +128,7 @@ impl Job<'_> {
         }
         show(&grading)?;
         spent_file.map(|file| store.remove(&file)).transpose()?;
-        Ok(exit_code(grading.results.iter().all(Graded::passes)))
+        Ok(exit_code(errored == 0 && grading.results.iter().all(Graded::passes)))
     }
 }
 
@@ -142,11 +142,12 @@ fn judge_info(examiner: &Examiner) -> JudgeInfo {
     }
 }
 
+/// With the number of repetitions that errored, and so cannot be graded.
 fn matters<'a>(
     report: &'a ReportFile,
     expectations: Option<&Path>,
     progress: &Progress,
-) -> Result<Vec<Matter<'a>>, Failure> {
+) -> Result<(Vec<Matter<'a>>, u64), Failure> {
     let by_case = expectations.map(|path| read_expectations(path, report)).transpose()?;
     let (mut matters, mut errored) = (Vec::new(), 0);
     for cell in &report.cells {
@@ -168,10 +169,12 @@ fn matters<'a>(
             format!("no repetitions graded, since {left_out} errored and there is no other"),
             "see why with `format`, and run the suite again",
         )),
-        (false, 0) => Ok(matters),
+        (false, 0) => Ok((matters, 0)),
         (false, _) => {
-            progress.warn(&format!("{left_out} errored, which this grading says nothing about"));
-            Ok(matters)
+            progress.warn(&format!(
+                "{left_out} errored, which this grading says nothing about, so it cannot pass"
+            ));
+            Ok((matters, errored))
         }
     }
 }
