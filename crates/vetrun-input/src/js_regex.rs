@@ -218,7 +218,9 @@ impl<'a> Rewriter<'a> {
             return Ok(format!("({kind}"));
         }
         let name = match self.eat("?").then(|| self.between('<', '>')) {
-            Some(None) => return invalid("JavaScript has no such group; flags go in `flags`"),
+            Some(None) => {
+                return invalid("JavaScript has no such group, and no flags inside a pattern");
+            }
             name => name.flatten(),
         };
         self.seen.push(name);

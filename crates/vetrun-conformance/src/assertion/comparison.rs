@@ -75,6 +75,7 @@ impl Comparator {
             Self::Equals(wanted) => Ok(are_equal(value, wanted)),
             Self::GreaterThan(bound) => Ok(value.as_f64().is_some_and(|number| number > *bound)),
             Self::LessThan(bound) => Ok(value.as_f64().is_some_and(|number| number < *bound)),
+            Self::Matches(_) if value.is_object() || value.is_array() => Ok(false),
             Self::Matches(regex) => regex.is_match(&text_of(value)),
         }
     }

@@ -130,6 +130,9 @@ impl<'a> Stage<'a> {
         })?;
         let ending = output.ending.clone();
         self.log.step(Role::Server, args, output, false);
+        if matches!((&played, &ending), (Ok(Some(())), Ending::Signalled { .. })) {
+            return Err(self.stop_for(&ending, PRIOR_INVOKE, "while the case ran"));
+        }
         played?.ok_or_else(|| match ending {
             Ending::Dismissed => {
                 let waited = self.server_patience();

@@ -49,6 +49,12 @@ pub(crate) fn read(root: &Path, name: &str) -> Result<Vec<u8>, Astray> {
 
 /// A folder below `root` that can be copied, and none of whose links leads out of the copy.
 pub(crate) fn fixture(root: &Path, name: &str) -> Result<PathBuf, String> {
+    // The folder of fixtures could itself be a link out of its scope.
+    let (scope, fixtures) =
+        (root.parent().unwrap_or(root), root.file_name().and_then(|name| name.to_str()));
+    if let Some(fixtures) = fixtures.filter(|_| root.is_symlink()) {
+        find(scope, fixtures).map_err(|astray| astray.describe(fixtures, scope))?;
+    }
     let folder = find(root, name).map_err(|astray| astray.describe(name, root))?;
     if !folder.is_dir() {
         return Err(format!("the fixture `{name}` is not a folder"));

@@ -69,6 +69,15 @@ impl Program {
             Installed { paths: vec![executable.clone()], executable, args: Vec::new() };
         for word in &self.rest {
             let path = in_home(word);
+            // An interpreter that lacks its script exits 2, which a case may well expect.
+            let is_script =
+                installed.args.is_empty() && word.starts_with(['.', '/']) && word.contains('/');
+            if is_script && !word.contains(' ') && !path.exists() {
+                return Err(Unready::new(
+                    format!("there is no file `{word}`"),
+                    "check the path in --program",
+                ));
+            }
             let is_path = path.is_file() || ((word.contains('/') || word == ".") && path.exists());
             let path = is_path.then(|| std::path::absolute(path)).transpose()?;
             installed.args.push(path.clone().map_or_else(|| word.into(), OsString::from));

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{equals, exit, project};
-use crate::support::Project;
+use crate::support::{Project, Ran};
 
 /// Makes a case of each assertion. The first list must pass, and the second fail by its own type.
 #[track_caller]
@@ -228,4 +228,26 @@ fn a_hanging_child_is_ended_with_all_that_it_started() {
         .has(&["a runtime-error", "b priorInvoke", "c"])
         .prints("--timeout");
     assert_eq!(project.survivors(), []);
+}
+
+#[test]
+fn a_crashed_server_a_missing_script_and_a_link_out_are_no_pass() {
+    let project = project();
+    let serve = "mkdir .skill-map; echo '{\"port\": 1}' >.skill-map/serve.json
+        until [ -e begun ]; do sleep 0.01; done; touch dying; kill -SEGV $$";
+    project.write("suite/fixtures/crashes/serve.sh", serve);
+    let served = json!({"fixture": "crashes", "setup": {"serve": true}});
+    let outlast = "touch begun; until [ -e dying ]; do sleep 0.01; done; sleep 0.5";
+    project.staged_case("crash", outlast, json!([exit(0)]), served);
+    let in_object = json!([{"type": "json-path", "path": "$", "matches": "ok"}]);
+    project.case("object", r#"echo '{"error": "ok"}'"#, in_object);
+    project.sm("").exits(1).has(&["crash priorInvoke", "object json-path"]);
+
+    let mut without_script = project.command("run suite --program");
+    without_script.arg("sh ./absent.sh");
+    Ran::of(without_script.spawn().unwrap()).exits(2).tells("there is no file `./absent.sh`");
+
+    std::fs::rename(project.path("suite/fixtures"), project.path("outside")).unwrap();
+    project.link("suite/fixtures", "../outside");
+    project.sm("--case crash").exits(1).prints("`fixtures` leads out of");
 }
