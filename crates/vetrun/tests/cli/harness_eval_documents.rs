@@ -348,3 +348,25 @@ fn vetrun_run_asks_the_suites_judge_once_for_all_expectations() {
     let judges = project.starts().iter().filter(|start| *start != "agent").count();
     assert_eq!(judges, 2, "the audition, and one question");
 }
+
+#[test]
+fn a_grading_passes_nothing_that_it_did_not_grade() {
+    let said = json!([{"type": "assistant", "message": {"content": [{"text": PASS}]}}]);
+    let project = judged(&["Done."], &prints(&said.to_string()));
+    grade(&project, "--output out/").exits(2).tells("it names a folder");
+    grade(&project, "--output grading.json").exits(0);
+    let envelope = || project.vetrun("as harness-eval envelope report.json --grading grading.json");
+    envelope().exits(0);
+    project.edit("report.json", "It is kind.", "It is quick.");
+    assert_eq!(envelope().exits(1).json()["summary"]["outcomePass"], false);
+
+    let done = repetition(0, "Done.", &[]);
+    project.write("report.json", report(vec![done.clone(), repetition(1, "No.", &[])]).to_string());
+    envelope().exits(1).tells("the grading lacks 1 repetition");
+    let crash = json!({
+        "repetitionIndex": 1, "adapterResult": null, "error": {"message": "crashed"},
+        "durationMs": 1, "assertionResults": [],
+    });
+    project.write("report.json", report(vec![done, crash]).to_string());
+    grade(&project, "").exits(1).tells("so it cannot pass");
+}

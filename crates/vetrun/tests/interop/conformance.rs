@@ -50,8 +50,7 @@ fn the_probes_fail_with_the_original_s_types() {
         each(cases, |case| each(&case["failures"], |failure| failure["type"].clone()))
     };
     let mut expected = types(&recorded("conformance-run-probes.json"));
-    // `matches` converts its value to text, and every comparator is applied.
-    expected[0].as_array_mut().unwrap().remove(7);
+    // Every comparator is applied.
     expected[1] = vec!["json-path"].into();
     assert_eq!(types(&document_of("probes")), expected);
 }

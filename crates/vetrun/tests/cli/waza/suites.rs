@@ -321,3 +321,32 @@ fn a_task_adds_instructions_and_replaces_skills() {
     project.write("own.md", "rule-own");
     run(&project, "").exits(0);
 }
+
+#[test]
+fn graders_see_every_agents_arguments_under_copilots_names_and_the_whole_workspace() {
+    let prompt = r#"init; call Write '{"file_path":"s","content":"key"}'; mkdir target; touch target/b; answer hi"#;
+    let graders = r#"graders:
+- {type: code, name: text, config: {assertions: ['tool_calls[0]["arguments"]["file_text"] == "key"']}}
+- {type: file, name: built, config: {must_exist: [target/b]}}"#;
+    let project = stand_in("", &[("a", &task(prompt, graders))]);
+    project.vetrun("run eval.yaml --agent claude").exits(0);
+}
+
+#[test]
+fn trigger_tests_with_no_threshold_must_each_pass_and_empty_ones_measure_nothing() {
+    let config = "config:\n  {executor: copilot-sdk, model: m, skill_directories: [skills]}";
+    let eval = format!("skill: notes\n{config}\nmetrics: [{{name: trigger_accuracy, weight: 1}}]");
+    let greets = task("init; answer hi", "expected: {output_contains: [hi]}");
+    let project = stand_in(&eval, &[("a", &greets)]);
+    project.skill("skills/notes", "notes");
+    project.write(
+        "trigger_tests.yaml",
+        "skill: notes\nshould_trigger_prompts: [prompt: init; answer no]",
+    );
+    project.vetrun("run eval.yaml --agent claude").exits(1);
+
+    project.edit("eval.yaml", "weight: 1", "weight: 1, threshold: 0.9");
+    project.write("trigger_tests.yaml", "skill: notes\nshould_trigger_prompts: []");
+    project.vetrun("run eval.yaml --agent claude").exits(2).tells("have no prompt");
+    project.vetrun("as waza --debug run eval.yaml --agent claude").exits(1).tells("have no prompt");
+}
