@@ -94,7 +94,9 @@ fn one_suite_gives_the_same_outcomes(agent: &str) {
     assert_eq!(call_with("notes.txt")["status"], "succeeded");
     assert_eq!(call_with("touch inner.txt")["parent"].is_string(), has_subagents, "{trajectory:#}");
     assert_eq!(calls.iter().filter(|call| call["kind"] == "mcp").count(), 2, "{trajectory:#}");
-    assert_eq!(trial.get("cost_usd").is_some(), is_documented_to(agent, "Cost"));
+    let is_reported =
+        trial.get("cost_usd").is_some() && !trial.to_string().contains("cost_is_estimate");
+    assert_eq!(is_reported, is_documented_to(agent, "Cost"));
     // Claude Code shows a sub-agent's last reply only as the result of the call.
     let replies = trajectory["turns"].as_array().unwrap().len() + usize::from(agent == "claude");
     let tokens = json!({"uncached": 400 * replies, "cache_read": 600 * replies, "cache_write": 0, "output": 50 * replies});

@@ -79,7 +79,8 @@ fn the_documents_of_our_own_run_fit_the_schemas() {
     project.vetrun("as harness-eval run suite.yaml --output ours.json --otel-output otel").exits(1);
     project
         .vetrun("as harness-eval grade ours.json --suite suite.yaml --model m --output g.json")
-        .exits(0);
+        .exits(1)
+        .tells("1 repetition errored");
 
     let export = |flags: &str| {
         project
