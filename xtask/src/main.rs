@@ -26,6 +26,14 @@ enum Chore {
     BenchConformance(bench::conformance::Options),
     /// Measure the memory of 10,000 repetitions under `as harness-eval`
     BenchHarnessEval(bench::harness_eval::Options),
+    /// Measure the overhead on a no-op solver, and fail if it misses a target
+    BenchMetewand(bench::metewand::Options),
+    /// Measure how the time of `as metewand plan` grows, and fail if it misses its target
+    BenchMetewandPlan(bench::metewand_plan::Options),
+    /// Measure the host's cost on the duel, and fail if it misses a target
+    BenchSpellbench(bench::spellbench::Options),
+    /// Measure the viewer's first page of 100,000 trials, and fail if it misses a target
+    BenchView(bench::view::Options),
     /// Measure one mock attempt through `as waza runner run`
     BenchWazaRunner,
     /// Simulate the gates, and fail if one misses its stated error rate or saving
@@ -46,6 +54,10 @@ fn main() -> anyhow::Result<()> {
         Chore::BenchCheck => bench::check::run(),
         Chore::BenchConformance(options) => bench::conformance::run(options),
         Chore::BenchHarnessEval(options) => bench::harness_eval::run(options),
+        Chore::BenchMetewand(options) => bench::metewand::run(options),
+        Chore::BenchMetewandPlan(options) => bench::metewand_plan::run(options),
+        Chore::BenchSpellbench(options) => bench::spellbench::run(options),
+        Chore::BenchView(options) => bench::view::run(options),
         Chore::BenchWazaRunner => bench::waza_runner::run(),
         Chore::Gates => gates::run(),
         Chore::Measure { command } => bench::measure_here(&command),

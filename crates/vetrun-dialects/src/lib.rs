@@ -2,8 +2,10 @@
 //! vetrun. Nothing here runs or grades by itself.
 
 mod harness_eval;
+mod metewand;
 mod sitting;
 mod sm;
+mod spellbench;
 mod waza;
 
 use std::ffi::OsString;
@@ -20,6 +22,10 @@ pub enum Dialect {
     HarnessEval(CommandLine),
     /// run, grade, compare, gate, check, tokens and runner
     Waza(CommandLine),
+    /// init, scaffold, schema, check, plan, run, status, explain, export and cache
+    Metewand(CommandLine),
+    /// run, validate, leaderboard, replay, engine, bot and conformance
+    Spellbench(CommandLine),
     /// conformance run
     Sm(CommandLine),
 }
@@ -38,6 +44,8 @@ impl Dialect {
         match self {
             Self::HarnessEval(CommandLine { args }) => harness_eval::main(&args, store),
             Self::Waza(CommandLine { args }) => waza::main(&args, store),
+            Self::Metewand(CommandLine { args }) => metewand::main(&args, store),
+            Self::Spellbench(CommandLine { args }) => spellbench::main(&args, store),
             Self::Sm(CommandLine { args }) => sm::main(&args, store),
         }
     }

@@ -3,6 +3,10 @@
 pub(crate) mod check;
 pub(crate) mod conformance;
 pub(crate) mod harness_eval;
+pub(crate) mod metewand;
+pub(crate) mod metewand_plan;
+pub(crate) mod spellbench;
+pub(crate) mod view;
 pub(crate) mod waza_runner;
 mod workload;
 

@@ -3,6 +3,7 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, clippy::disallowed_methods, reason = "tests")]
 
+mod ci_reports;
 mod claude;
 mod claude_streams;
 mod codex;
@@ -15,13 +16,22 @@ mod harness_eval;
 mod harness_eval_documents;
 mod judge;
 mod lint;
+mod metewand_cache;
+mod metewand_plan;
+mod metewand_records;
+mod metewand_runs;
+mod metewand_workers;
 mod opencode;
 mod replay;
 mod servers;
+mod spellbench_host;
+mod spellbench_players;
+mod spellbench_tournaments;
 mod streams;
 #[path = "../support/mod.rs"]
 mod support;
 mod trace_exports;
+mod view;
 mod waza;
 mod waza_runner;
 

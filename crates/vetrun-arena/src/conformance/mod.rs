@@ -1,0 +1,1 @@
+//! Checks of an engine or a bot against the protocol.

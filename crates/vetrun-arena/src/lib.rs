@@ -1,0 +1,6 @@
+//! Bot tournaments. Internal to vetrun.
+
+pub mod conformance;
+pub mod host;
+pub mod replay;
+pub mod tournament;

@@ -1,0 +1,1 @@
+//! Plays a stored transcript again.

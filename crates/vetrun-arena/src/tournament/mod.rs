@@ -1,0 +1,1 @@
+//! Tournaments as a kind of the engine.

@@ -1,0 +1,1 @@
+//! Datasets, made once before any measurement.

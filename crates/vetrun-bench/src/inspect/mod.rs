@@ -1,0 +1,1 @@
+//! Status, explanations and exports of stored benchmarks.

@@ -1,0 +1,1 @@
+//! Benchmarks as a kind of the engine.

@@ -1,0 +1,1 @@
+//! What the closed manifest has no place for.

@@ -1,0 +1,1 @@
+//! Workers: their launch, their protocol, and one measured attempt.

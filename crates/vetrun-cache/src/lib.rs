@@ -1,0 +1,1 @@
+//! Durable publication, and the content-addressed cache of datasets. Internal to vetrun.

@@ -1,0 +1,1 @@
+//! A SpellBench engine and bots. Internal to vetrun.

@@ -1,0 +1,1 @@
+//! The published schemas, generated from these types.

@@ -1,0 +1,1 @@
+//! The web viewer, served or as one file. Internal to vetrun.
