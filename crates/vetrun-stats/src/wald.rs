@@ -15,6 +15,12 @@ impl Bounds {
     pub fn for_error_rates(false_pass: f64, false_fail: f64) -> Self {
         Self { pass: -false_pass.ln(), fail: false_fail.ln() }
     }
+
+    /// Wald's own, for the same rate of either error. Those who test game engines expect these.
+    pub fn of_wald(error: f64) -> Self {
+        let pass = ((1.0 - error) / error).ln();
+        Self { pass, fail: -pass }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
