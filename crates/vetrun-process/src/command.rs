@@ -41,7 +41,7 @@ pub enum Ending {
     },
     /// It was still running at its deadline.
     TimedOut,
-    /// It wrote more than [`MAX_OUTPUT_BYTES`](crate::MAX_OUTPUT_BYTES).
+    /// It wrote more than [`MAX_OUTPUT_BYTES`](crate::MAX_OUTPUT_BYTES), or a line over its limit.
     Flooded,
     /// The caller had heard enough.
     Dismissed,

@@ -15,15 +15,12 @@ use rustix::event::PollFlags;
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, wait};
 
 use crate::wire::{self, Launch, Order, Report};
-use crate::{Ending, Interrupt, scratch, system};
+use crate::{Channel, Ending, Interrupt, Stopping, scratch, system};
 
 /// The first argument that makes this binary a keeper.
 pub const ARGUMENT: &str = "__keeper";
 /// The second, for a keeper of sandboxed children.
 pub(crate) const CONFINING: &str = "confining";
-
-/// How long a child has between SIGTERM and SIGKILL.
-const GRACE: Duration = Duration::from_secs(1);
 
 /// Serves the runner until it is gone. `args` are those after [`ARGUMENT`].
 pub fn serve(args: &[OsString]) -> io::Result<()> {
@@ -68,9 +65,13 @@ impl Keeper {
             let Some((Order::Start(launch), descriptors)) = self.next_order(None)? else {
                 continue;
             };
+            let Launch { stopping, tells_pid, .. } = launch;
             let ending = match start(launch, descriptors) {
                 Ok(child) => {
-                    let ending = self.watch(child);
+                    let started = Report::Started { pid: child.as_raw_pid() };
+                    let told =
+                        if tells_pid { wire::send(&self.runner, &started, &[]) } else { Ok(()) };
+                    let ending = told.and_then(|()| self.watch(child, stopping));
                     end_descendants(child);
                     ending?
                 }
@@ -79,18 +80,19 @@ impl Keeper {
             let Self { adopts_descendants, dropped_privileges, .. } = *self;
             wire::send(
                 &self.runner,
-                &Report { ending, adopts_descendants, dropped_privileges },
+                &Report::Ended { ending, adopts_descendants, dropped_privileges },
                 &[],
             )?;
         }
     }
 
-    fn watch(&self, child: Pid) -> io::Result<Ending> {
+    fn watch(&self, child: Pid, stopping: Stopping) -> io::Result<Ending> {
         let mut deadline = None;
         loop {
             if let Some((Order::Stop, _)) = self.next_order(deadline)? {
-                let _ = kill_process_group(child, Signal::TERM);
-                deadline.get_or_insert(Instant::now() + GRACE);
+                let signal = if stopping.with_sigint { Signal::INT } else { Signal::TERM };
+                let _ = kill_process_group(child, signal);
+                deadline.get_or_insert(Instant::now() + stopping.grace);
             }
             // Orphans are reaped as they end too, or a long attempt would fill up with zombies.
             while let Ok(Some((ended, status))) = wait(WaitOptions::NOHANG) {
@@ -128,8 +130,12 @@ fn start(launch: Launch, descriptors: Vec<OwnedFd>) -> io::Result<Pid> {
     let mut descriptors = descriptors.into_iter();
     let mut next = || descriptors.next().ok_or_else(|| io::Error::other("out of file descriptors"));
     let streams = [next()?, next()?, next()?];
+    let aside = match launch.channel {
+        Channel::Standard => None,
+        Channel::Aside => Some([next()?, next()?]),
+    };
     let rules = launch.has_rules.then(next).transpose()?;
-    system::spawn(launch, streams, rules)
+    system::spawn(launch, streams, aside, rules)
 }
 
 /// Kills and reaps until no child is left. Each death hands us that process's own children.

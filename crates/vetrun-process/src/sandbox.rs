@@ -22,24 +22,37 @@ const DEVICES: &[&str] =
 pub struct Sandbox {
     pub(crate) readable: Vec<PathBuf>,
     pub(crate) writable: Vec<PathBuf>,
+    pub(crate) listable: Vec<PathBuf>,
     hidden: Vec<PathBuf>,
-    /// Both lists as of the last child, or empty if they have changed since.
+    /// The lists as of the last child, or empty if they have changed since.
     pub(crate) opened: OnceLock<Vec<Opened>>,
 }
 
 #[derive(Debug)]
 pub(crate) struct Opened {
     pub(crate) place: OwnedFd,
-    pub(crate) writable: bool,
+    pub(crate) reach: Reach,
     pub(crate) is_folder: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Reach {
+    List,
+    Read,
+    Write,
 }
 
 impl Sandbox {
     /// Nothing in `hidden` becomes reachable, even where it lies below a path that is allowed.
     /// Its paths must be canonical.
     pub fn hiding(hidden: Vec<PathBuf>) -> Self {
-        let mut sandbox =
-            Self { readable: Vec::new(), writable: Vec::new(), hidden, opened: OnceLock::new() };
+        let mut sandbox = Self {
+            readable: Vec::new(),
+            writable: Vec::new(),
+            listable: Vec::new(),
+            hidden,
+            opened: OnceLock::new(),
+        };
         for path in SYSTEM_PROGRAMS.iter().chain(SYSTEM_SETTINGS) {
             sandbox.allow_reading(Path::new(path));
         }
@@ -59,6 +72,13 @@ impl Sandbox {
     pub fn share(&mut self, path: &Path) {
         self.opened.take();
         self.readable.push(path.to_owned());
+    }
+
+    /// Allows listing a folder and those below it, hidden ones too, but reading no file. Python
+    /// finds the modules beside a script that way.
+    pub fn allow_listing(&mut self, folder: &Path) {
+        self.opened.take();
+        self.listable.extend(folder.canonicalize().ok().filter(|real| real.is_dir()));
     }
 
     pub fn allow_writing(&mut self, path: &Path) {

@@ -1,6 +1,6 @@
 //! Throwaway folders, outside any repository of the user's.
 
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::{fs, io};
@@ -28,6 +28,11 @@ impl Scratch {
         make(self.root.join(self.next().to_string()))
     }
 
+    pub(crate) fn private_folder(&self) -> io::Result<Folder> {
+        let path = self.root.join(self.next().to_string());
+        fs::DirBuilder::new().mode(0o700).create(&path).map(|()| Folder(path))
+    }
+
     pub(crate) fn folders(&self) -> io::Result<Folders> {
         let number = self.next();
         let named = |name: &str| make(self.root.join(format!("{name}-{number}")));
@@ -42,6 +47,38 @@ impl Scratch {
 impl Drop for Scratch {
     fn drop(&mut self) {
         remove(&self.root);
+    }
+}
+
+/// A folder that is removed when this is dropped.
+#[derive(Debug)]
+pub struct Folder(PathBuf);
+
+impl Folder {
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// Removes all that it holds. The folder stays the same one, for a child that works in it.
+    pub fn empty(&self) -> io::Result<()> {
+        unlock(&self.0);
+        for entry in self.0.read_dir()? {
+            let entry = entry?;
+            match entry.file_type()?.is_dir() {
+                true => remove(&entry.path()),
+                false => fs::remove_file(entry.path())?,
+            }
+        }
+        match self.0.read_dir()?.next() {
+            Some(_) => Err(io::ErrorKind::DirectoryNotEmpty.into()),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        remove(&self.0);
     }
 }
 

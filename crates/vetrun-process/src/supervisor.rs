@@ -14,7 +14,7 @@ use rustix::process::{
 
 use crate::scratch::Scratch;
 use crate::wire::{self, Order};
-use crate::{Child, Command, Folders, Interrupt, Stash, keeper, system};
+use crate::{Child, Command, Folder, Folders, Interrupt, Setup, Stash, keeper, system};
 
 const MAX_OPEN_FILES: u64 = 10_240;
 
@@ -70,13 +70,22 @@ impl Supervisor {
         self.scratch.folders()
     }
 
+    /// A new, empty folder that only its owner may enter.
+    pub fn folder(&self) -> io::Result<Folder> {
+        self.scratch.private_folder()
+    }
+
     pub fn stash(&self) -> io::Result<Stash> {
         Ok(Stash::new(self.scratch.folder()?))
     }
 
     /// `Err` is our own inability to go on. A program that cannot start is an ending of the child.
     pub fn spawn(&self, command: Command<'_>) -> io::Result<Child<'_>> {
-        Child::start(self, command)
+        self.spawn_with(command, Setup::default())
+    }
+
+    pub fn spawn_with(&self, command: Command<'_>, setup: Setup) -> io::Result<Child<'_>> {
+        Child::start(self, command, setup)
     }
 
     /// Gives an order to an idle keeper, or to a new one.

@@ -14,10 +14,10 @@ use rustix::net::{
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Ending, Environment};
+use crate::{Channel, Ending, Environment, Restraints, Stopping};
 
-/// Stdin, stdout, stderr and the sandbox's rules.
-const MAX_DESCRIPTORS: usize = 4;
+/// Stdin, stdout, stderr, a channel aside and the sandbox's rules.
+const MAX_DESCRIPTORS: usize = 6;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Order {
@@ -34,14 +34,19 @@ pub(crate) struct Launch {
     pub(crate) directory: OsString,
     /// Said outright, so that a descriptor lost on the way cannot leave a child unconfined.
     pub(crate) has_rules: bool,
+    pub(crate) channel: Channel,
+    pub(crate) umask: Option<u32>,
+    pub(crate) restraints: Restraints,
+    pub(crate) stopping: Stopping,
+    pub(crate) tells_pid: bool,
 }
 
-/// The one answer to a `Start`, sent when no descendant of the child is left.
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Report {
-    pub(crate) ending: Ending,
-    pub(crate) adopts_descendants: bool,
-    pub(crate) dropped_privileges: bool,
+pub(crate) enum Report {
+    /// Only if the launch asked for it.
+    Started { pid: i32 },
+    /// The last answer to a `Start`, sent when no descendant of the child is left.
+    Ended { ending: Ending, adopts_descendants: bool, dropped_privileges: bool },
 }
 
 pub(crate) fn send(

@@ -2,6 +2,8 @@
 
 #[path = "linux_spawn.rs"]
 mod spawning;
+#[path = "linux_usage.rs"]
+mod usage;
 
 use std::collections::BTreeMap;
 use std::os::fd::OwnedFd;
@@ -21,9 +23,10 @@ use seccompiler::{
     SeccompRule,
 };
 
-use crate::sandbox::Opened;
+use crate::sandbox::{Opened, Reach};
 use crate::{Enforced, Sandbox};
 pub(crate) use spawning::spawn;
+pub(crate) use usage::{cpu_time, peak_memory, restrained};
 
 /// The rights that we ask for. An older kernel enforces those that it knows.
 const WANTED: ABI = ABI::V9;
@@ -123,20 +126,26 @@ pub(crate) fn sandbox_rules(
     let (read, all) = (AccessFs::from_read(WANTED), AccessFs::from_all(WANTED));
     // Opened once, since a PATH of toolchains makes this a long list.
     let opened = sandbox.opened.get_or_init(|| {
-        let open = |(path, writable): (&PathBuf, bool)| {
+        let open = |(path, reach): (&PathBuf, Reach)| {
             let place =
                 rustix::fs::open(path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty()).ok()?;
-            Some(Opened { place, writable, is_folder: path.is_dir() })
+            Some(Opened { place, reach, is_folder: path.is_dir() })
         };
-        let paths = sandbox
-            .readable
-            .iter()
-            .map(|path| (path, false))
-            .chain(sandbox.writable.iter().map(|path| (path, true)));
+        let lists = [
+            (&sandbox.listable, Reach::List),
+            (&sandbox.readable, Reach::Read),
+            (&sandbox.writable, Reach::Write),
+        ];
+        let paths =
+            lists.into_iter().flat_map(|(list, reach)| list.iter().map(move |path| (path, reach)));
         paths.filter_map(open).collect()
     });
-    let allowed = opened.iter().map(|Opened { place, writable, is_folder }| {
-        let access = if *writable { all } else { read };
+    let allowed = opened.iter().map(|Opened { place, reach, is_folder }| {
+        let access = match reach {
+            Reach::List => AccessFs::ReadDir.into(),
+            Reach::Read => read,
+            Reach::Write => all,
+        };
         Ok::<_, RulesetError>(PathBeneath::new(
             place,
             if *is_folder { access } else { access & AccessFs::from_file(WANTED) },

@@ -6,8 +6,10 @@ use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 
-use rustix::process::{Pid, WaitOptions, waitpid};
+use rustix::process::{Pid, Resource, Rlimit, WaitOptions, setrlimit, waitpid};
+use rustix::thread::{CpuSet, sched_setaffinity};
 
+use super::usage;
 use crate::wire::Launch;
 
 const STACK_BYTES: usize = 32 << 10;
@@ -17,7 +19,11 @@ struct Prepared<'a> {
     args: &'a [*const c_char],
     environment: &'a [*const c_char],
     directory: &'a CString,
-    streams: [c_int; 3],
+    /// In the order of the numbers that they get.
+    streams: &'a [c_int],
+    umask: Option<libc::mode_t>,
+    cpus: Option<CpuSet>,
+    memory_bytes: Option<u64>,
     rules: Option<c_int>,
     errno: c_int,
 }
@@ -26,6 +32,7 @@ struct Prepared<'a> {
 pub(crate) fn spawn(
     launch: Launch,
     streams: [OwnedFd; 3],
+    aside: Option<[OwnedFd; 2]>,
     rules: Option<OwnedFd>,
 ) -> io::Result<Pid> {
     let c_string = |parts: &[&OsStr]| CString::new(parts.join(OsStr::new("=")).as_bytes());
@@ -40,7 +47,12 @@ pub(crate) fn spawn(
         args: &args,
         environment: &environment,
         directory: &c_string(&[&launch.directory])?,
-        streams: streams.each_ref().map(AsRawFd::as_raw_fd),
+        streams: &Vec::from_iter(
+            streams.iter().chain(aside.iter().flatten()).map(AsRawFd::as_raw_fd),
+        ),
+        umask: launch.umask,
+        cpus: launch.restraints.cpus.and_then(usage::chosen),
+        memory_bytes: launch.restraints.memory_bytes,
         rules: rules.as_ref().map(AsRawFd::as_raw_fd),
         errno: 0,
     };
@@ -60,14 +72,25 @@ pub(crate) fn spawn(
 
 extern "C" fn become_program(prepared: *mut c_void) -> c_int {
     // SAFETY: `spawn` passes its `Prepared` and is suspended. These are plain system calls, on open
-    // descriptors above 2 and on strings and lists that end as C wants.
+    // descriptors above 4, since a keeper holds the lower ones, and on strings and lists that end
+    // as C wants.
     unsafe {
         let prepared = &mut *prepared.cast::<Prepared<'_>>();
+        if let Some(umask) = prepared.umask {
+            libc::umask(umask);
+        }
+        // A restraint that the system refuses shows when the runner asks what holds.
+        if let Some(cpus) = &prepared.cpus {
+            let _ = sched_setaffinity(None, cpus);
+        }
+        if let most @ Some(_) = prepared.memory_bytes {
+            let _ = setrlimit(Resource::Data, Rlimit { current: most, maximum: most });
+        }
         let is_ready = libc::setsid() != -1
             && libc::signal(libc::SIGPIPE, libc::SIG_DFL) != libc::SIG_ERR
             && (0..)
                 .zip(prepared.streams)
-                .all(|(standard, stream)| libc::dup2(stream, standard) != -1)
+                .all(|(number, stream)| libc::dup2(*stream, number) != -1)
             && libc::chdir(prepared.directory.as_ptr()) == 0
             && libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong) == 0
             && prepared.rules.is_none_or(|rules| {

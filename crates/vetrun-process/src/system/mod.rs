@@ -13,8 +13,8 @@ use std::os::fd::{AsRawFd, BorrowedFd};
 use std::time::Instant;
 
 pub(crate) use platform::{
-    adopt_orphans, children, close_inherited_descriptors, drop_privileges, enforceable,
-    running_program, sandbox_rules, spawn,
+    adopt_orphans, children, close_inherited_descriptors, cpu_time, drop_privileges, enforceable,
+    peak_memory, restrained, running_program, sandbox_rules, spawn,
 };
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;

@@ -1,34 +1,43 @@
 //! A running child: a channel of lines, with a deadline on every wait.
 
+mod usage;
+
 use std::collections::VecDeque;
 use std::io;
 use std::ops::ControlFlow;
 use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
-use rustix::buffer::spare_capacity;
 use rustix::event::PollFlags;
 use rustix::io::{Errno, ioctl_fionbio};
+use rustix::process::Pid;
 
+use crate::logs::Drain;
+use crate::streams::{self, Ends, Stream};
 use crate::supervisor::Keeper;
 use crate::wire::{self, Launch, Order, Report};
-use crate::{Command, Ending, Enforced, Supervisor, system};
+use crate::{Command, Ending, Enforced, Logs, Setup, Supervisor, system};
 
 /// The most that one line may hold, and the most that [`Child::run_to_end`] collects.
 pub const MAX_OUTPUT_BYTES: usize = 256 << 20;
 /// About this much of the end of stderr is kept, since that is where a program says why it died.
 const STDERR_TAIL_BYTES: usize = 1 << 20;
-const READ_BYTES: usize = 64 << 10;
+
 /// A keeper that has not stopped its child by then is given up.
 const KEEPER_PATIENCE: Duration = Duration::from_secs(10);
 
 /// A supervised child. Dropping it ends it and all its descendants.
+///
+/// Here stdin and stdout stand for its [`Channel`](crate::Channel), wherever that lies.
 #[derive(Debug)]
 pub struct Child<'a> {
     supervisor: &'a Supervisor,
     /// `None` once the child has ended.
     keeper: Option<Keeper>,
+    setup: Setup,
+    /// Known once a measured child's keeper has said it.
+    pid: Option<Pid>,
+    logs: Option<Drain>,
     stdin: Option<OwnedFd>,
     unsent: VecDeque<u8>,
     input_is_complete: bool,
@@ -67,70 +76,43 @@ pub struct Output {
     pub enforced: Option<Enforced>,
 }
 
-#[derive(Debug)]
-struct Stream {
-    source: Option<OwnedFd>,
-    bytes: Vec<u8>,
-}
-
-impl Stream {
-    fn new(source: OwnedFd) -> io::Result<Self> {
-        ioctl_fionbio(&source, true)?;
-        Ok(Self { source: Some(source), bytes: Vec::new() })
-    }
-
-    /// Reads once, and says whether that brought anything.
-    fn fill(&mut self) -> bool {
-        let Some(source) = &self.source else { return false };
-        self.bytes.reserve(READ_BYTES);
-        match rustix::io::read(source, spare_capacity(&mut self.bytes)) {
-            Ok(1..) | Err(Errno::INTR) => return true,
-            Err(Errno::AGAIN) => {}
-            Ok(0) | Err(_) => self.source = None,
-        }
-        false
-    }
-
-    fn drain_and_close(&mut self) {
-        while self.bytes.len() <= MAX_OUTPUT_BYTES && self.fill() {}
-        self.source = None;
-    }
-}
-
 impl<'a> Child<'a> {
-    pub(crate) fn start(supervisor: &'a Supervisor, command: Command<'_>) -> io::Result<Self> {
-        let pipe = || io::pipe().map(|(from, to)| (OwnedFd::from(from), OwnedFd::from(to)));
-        let (childs_stdin, stdin) = pipe()?;
-        let (stderr, childs_stderr) = pipe()?;
-        let (stdout, childs_stdout) = match command.sealed_stdout {
-            true => UnixStream::pair().map(|(from, to)| (from.into(), to.into()))?,
-            false => pipe()?,
-        };
-        ioctl_fionbio(&stdin, true)?;
-        let (stdout, stderr) = (Stream::new(stdout)?, Stream::new(stderr)?);
+    pub(crate) fn start(
+        supervisor: &'a Supervisor,
+        command: Command<'_>,
+        setup: Setup,
+    ) -> io::Result<Self> {
+        let (Ends { input, output, stderr, logs }, childs_ends) =
+            streams::connect(&setup, command.sealed_stdout)?;
         let rules = match &command.confinement {
             Some((sandbox, own_folders)) => system::sandbox_rules(sandbox, own_folders)?,
             None => None,
         };
-        let mut descriptors =
-            vec![childs_stdin.as_fd(), childs_stdout.as_fd(), childs_stderr.as_fd()];
-        descriptors.extend(rules.as_ref().map(AsFd::as_fd));
+        let descriptors = Vec::from_iter(childs_ends.iter().chain(&rules).map(AsFd::as_fd));
         let order = Order::Start(Launch {
             program: command.program.into(),
             args: command.args,
             environment: command.environment,
             directory: command.directory.into(),
             has_rules: rules.is_some(),
+            channel: setup.channel,
+            umask: setup.umask,
+            restraints: setup.restraints,
+            stopping: setup.stopping,
+            tells_pid: setup.is_measured,
         });
         let keeper = supervisor.instruct(command.confinement.is_some(), &order, &descriptors)?;
         let sandbox = rules.as_ref().map(|_| system::enforceable()).unwrap_or_default();
         Ok(Self {
             supervisor,
             keeper: Some(keeper),
-            stdin: Some(stdin),
+            setup,
+            pid: None,
+            logs,
+            stdin: Some(input),
             unsent: VecDeque::new(),
             input_is_complete: false,
-            stdout,
+            stdout: output,
             heeds_interrupt: true,
             heard: 0,
             scanned: 0,
@@ -164,31 +146,91 @@ impl<'a> Child<'a> {
             let bytes = &self.stdout.bytes;
             let line_end =
                 memchr::memchr(b'\n', &bytes[self.scanned..]).map(|at| self.scanned + at + 1);
-            self.scanned = line_end.unwrap_or(bytes.len());
-            if line_end.is_some() || (self.keeper.is_none() && self.heard < self.scanned) {
+            let end = line_end.unwrap_or(bytes.len());
+            if end - self.heard > self.setup.line_limit {
+                return Ok(Heard::Nothing(Ending::Flooded));
+            }
+            self.scanned = end;
+            if line_end.is_some() || (self.is_silent() && self.heard < self.scanned) {
                 let start = std::mem::replace(&mut self.heard, self.scanned);
                 return Ok(Heard::Line(&self.stdout.bytes[start..self.heard]));
             }
-            if self.keeper.is_none() {
+            if self.is_silent() {
                 return Ok(Heard::End);
             }
             self.stdout.bytes.drain(..self.heard);
             self.scanned -= std::mem::take(&mut self.heard);
-            if self.scanned > MAX_OUTPUT_BYTES {
-                return Ok(Heard::Nothing(Ending::Flooded));
-            }
-            // The clock is read before the wait: a child that ended in time, while we were busy or
-            // suspended, must get to say so.
-            let is_late = Instant::now() >= deadline;
-            self.exchange(deadline, self.heeds_interrupt)?;
-            let is_interrupted = self.heeds_interrupt && self.supervisor.interrupt().is_raised();
-            if self.keeper.is_some() && is_interrupted {
-                return Ok(Heard::Nothing(Ending::Interrupted));
-            }
-            if self.keeper.is_some() && is_late {
-                return Ok(Heard::Nothing(Ending::TimedOut));
+            if let Some(reason) = self.wait_once(deadline)? {
+                return Ok(Heard::Nothing(reason));
             }
         }
+    }
+
+    /// Whether no more is to be heard than has been read.
+    fn is_silent(&self) -> bool {
+        self.keeper.is_none() || (self.setup.ends_at_hangup && self.stdout.source().is_none())
+    }
+
+    /// Gives the reason to wait no longer for a child that is still there.
+    fn wait_once(&mut self, deadline: Instant) -> io::Result<Option<Ending>> {
+        // The clock is read before the wait: a child that ended in time, while we were busy or
+        // suspended, must get to say so.
+        let is_late = Instant::now() >= deadline;
+        self.exchange(deadline, self.heeds_interrupt)?;
+        let is_interrupted = self.heeds_interrupt && self.supervisor.interrupt().is_raised();
+        Ok(match self.keeper {
+            Some(_) if is_interrupted => Some(Ending::Interrupted),
+            Some(_) if is_late => Some(Ending::TimedOut),
+            _ => None,
+        })
+    }
+
+    /// Waits until all that was sent is written, or never can be. Otherwise it says why not.
+    pub fn flush(&mut self, deadline: Instant) -> io::Result<Option<Ending>> {
+        loop {
+            self.write_input();
+            if self.unsent.is_empty() || self.stdin.is_none() || self.keeper.is_none() {
+                return Ok(None);
+            }
+            if self.is_full() {
+                return Ok(Some(Ending::Flooded));
+            }
+            if let Some(reason) = self.wait_once(deadline)? {
+                return Ok(Some(reason));
+            }
+        }
+    }
+
+    /// Waits for the child to end by itself, and says how it did, or why the wait is over.
+    pub fn wait(&mut self, deadline: Instant) -> io::Result<Ending> {
+        while self.keeper.is_some() {
+            if let Some(reason) = self.wait_once(deadline)? {
+                return Ok(reason);
+            }
+        }
+        Ok(self.ended.0.clone())
+    }
+
+    /// Whether it has written anything that was not heard yet. This never waits.
+    pub fn has_spoken(&mut self) -> bool {
+        if self.heard == self.stdout.bytes.len() {
+            self.stdout.fill();
+        }
+        self.heard < self.stdout.bytes.len()
+    }
+
+    /// Whether it has closed stdout, as far as has been read.
+    pub fn has_hung_up(&self) -> bool {
+        self.stdout.source().is_none()
+    }
+
+    fn is_full(&self) -> bool {
+        self.stdout.bytes.len() - self.heard > self.setup.line_limit
+    }
+
+    /// Its logs up to now. They are empty unless its setup asked for them.
+    pub fn logs(&self) -> Logs {
+        self.logs.as_ref().map(Drain::so_far).unwrap_or_default()
     }
 
     /// Closes stdin and collects stdout until the child ends, the deadline passes or `on_line`
@@ -236,7 +278,8 @@ impl<'a> Child<'a> {
         }
     }
 
-    fn stop(&mut self) {
+    /// Ends the child if it still runs, and all its descendants.
+    pub fn stop(&mut self) {
         let Some(keeper) = &self.keeper else { return };
         let deadline = Instant::now() + KEEPER_PATIENCE;
         let mut is_listening = wire::send(&keeper.socket, &Order::Stop, &[]).is_ok();
@@ -259,8 +302,8 @@ impl<'a> Child<'a> {
         let Some(keeper) = &self.keeper else { return Ok(()) };
         let watchable = [
             (Some(keeper.socket.as_fd()), PollFlags::IN),
-            (self.stdout.source.as_ref().map(AsFd::as_fd), PollFlags::IN),
-            (self.stderr.source.as_ref().map(AsFd::as_fd), PollFlags::IN),
+            (self.stdout.source().filter(|_| !self.is_full()), PollFlags::IN),
+            (self.stderr.source(), PollFlags::IN),
             (
                 self.stdin.as_ref().filter(|_| !self.unsent.is_empty()).map(AsFd::as_fd),
                 PollFlags::OUT,
@@ -268,7 +311,7 @@ impl<'a> Child<'a> {
             (interruptible.then(|| self.supervisor.interrupt().as_fd()), PollFlags::IN),
         ];
         let [reported, printed, complained, ..] = system::wait_for(watchable, Some(deadline))?;
-        if printed && self.stdout.bytes.len() <= MAX_OUTPUT_BYTES + READ_BYTES {
+        if printed {
             self.stdout.fill();
         }
         if complained && self.stderr.fill() && self.stderr.bytes.len() > 2 * STDERR_TAIL_BYTES {
@@ -301,13 +344,17 @@ impl<'a> Child<'a> {
     fn take_report(&mut self) {
         let Some(keeper) = self.keeper.take() else { return };
         match wire::receive::<Report>(&keeper.socket) {
-            Ok((report, _)) => {
+            Ok((Report::Started { pid }, _)) => {
+                (self.pid, self.keeper) = (Pid::from_raw(pid), Some(keeper));
+                return;
+            }
+            Ok((Report::Ended { ending, adopts_descendants, dropped_privileges }, _)) => {
                 let enforced = Enforced {
-                    descendants: report.adopts_descendants,
-                    privileges: report.dropped_privileges,
+                    descendants: adopts_descendants,
+                    privileges: dropped_privileges,
                     ..self.sandbox
                 };
-                self.ended = (report.ending, Some(enforced));
+                self.ended = (ending, Some(enforced));
                 self.supervisor.release(keeper);
             }
             Err(_) => self.supervisor.bury(keeper),
