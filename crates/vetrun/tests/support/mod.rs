@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each tier uses its own part")]
 
+mod benchmark;
+
 use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
