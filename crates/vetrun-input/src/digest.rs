@@ -1,13 +1,16 @@
 //! SHA-256 digests of bytes and of structured values.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::io::{self, Read};
+use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Deserializer, Serialize, de};
 use sha2::{Digest as _, Sha256};
 
 /// A SHA-256 digest, written as lowercase hex.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Digest(#[serde(with = "hex")] [u8; 32]);
 
 impl Digest {
@@ -31,9 +34,8 @@ impl Digest {
 
     /// Hashes `domain`, a zero byte and the value's RFC 8785 form, so key order has no effect.
     pub fn of_json(domain: &str, value: &serde_json::Value) -> Self {
-        // Only a non-finite number has no canonical form, and a `Value` cannot hold one.
-        let canonical = serde_json_canonicalizer::to_vec(value).unwrap_or_default();
-        Self::of(&[domain.as_bytes(), b"\0", &canonical].concat())
+        let start = Sha256::new_with_prefix(domain).chain_update([0]);
+        Self(start.chain_update(crate::json::canonical(value)).finalize().into())
     }
 
     pub fn as_bytes(&self) -> &[u8; 32] {
@@ -43,7 +45,43 @@ impl Digest {
 
 impl fmt::Display for Digest {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&hex::encode(self.0))
+        let mut digits = [0; 64];
+        hex::encode_to_slice(self.0, &mut digits).map_err(|_| fmt::Error)?;
+        formatter.write_str(str::from_utf8(&digits).map_err(|_| fmt::Error)?)
+    }
+}
+
+impl From<[u8; 32]> for Digest {
+    fn from(bytes: [u8; 32]) -> Self {
+        Self(bytes)
+    }
+}
+
+impl FromStr for Digest {
+    type Err = String;
+
+    fn from_str(written: &str) -> Result<Self, String> {
+        let mut bytes = [0; 32];
+        match hex::decode_to_slice(written, &mut bytes) {
+            Ok(()) if !written.bytes().any(|digit| digit.is_ascii_uppercase()) => Ok(Self(bytes)),
+            _ => Err(format!("`{written:.80}` is not a SHA-256 of 64 lowercase hex digits")),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Digest {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+    }
+}
+
+impl JsonSchema for Digest {
+    fn schema_name() -> Cow<'static, str> {
+        "sha256".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": "string", "pattern": "^[0-9a-f]{64}$"})
     }
 }
 

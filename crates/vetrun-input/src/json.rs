@@ -8,6 +8,7 @@ use std::marker::PhantomData;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::Decimal;
@@ -29,6 +30,45 @@ pub fn strict<'a, T: Deserialize<'a>>(bytes: &'a [u8], limits: Limits) -> serde_
     Inspection { open: 0, limits }.deserialize(&mut deserializer)?;
     deserializer.end()?;
     serde_json::from_slice(bytes)
+}
+
+/// The value's RFC 8785 form: keys in UTF-16 order, and numbers as ECMAScript writes them.
+pub fn canonical(value: &Value) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(256);
+    // Only a non-finite number has no canonical form, and a `Value` cannot hold one.
+    let _ = write_canonical(&mut bytes, value);
+    bytes
+}
+
+/// The canonicalizer is left with the numbers, since it buffers and parses each key of an object.
+fn write_canonical(out: &mut Vec<u8>, value: &Value) -> serde_json::Result<()> {
+    match value {
+        Value::Number(number) => serde_json_canonicalizer::to_writer(number, out)?,
+        Value::Array(items) => {
+            out.push(b'[');
+            for (index, item) in items.iter().enumerate() {
+                out.extend((index > 0).then_some(b','));
+                write_canonical(out, item)?;
+            }
+            out.push(b']');
+        }
+        Value::Object(fields) => {
+            let mut fields = Vec::from_iter(fields);
+            fields.sort_unstable_by(|(one, _), (other, _)| {
+                one.encode_utf16().cmp(other.encode_utf16())
+            });
+            out.push(b'{');
+            for (index, (key, value)) in fields.into_iter().enumerate() {
+                out.extend((index > 0).then_some(b','));
+                serde_json::to_writer(&mut *out, key)?;
+                out.push(b':');
+                write_canonical(out, value)?;
+            }
+            out.push(b'}');
+        }
+        Value::Null | Value::Bool(_) | Value::String(_) => serde_json::to_writer(out, value)?,
+    }
+    Ok(())
 }
 
 /// Walks one value, and keeps nothing of it.
@@ -177,6 +217,14 @@ mod tests {
             assert!(error.contains(cause), "{error}");
         }
         strict::<IgnoredAny>(br#" [{"a": "\ud83d\ude00"}, {"a": -1.5}] "#, LIMITS).unwrap();
+    }
+
+    #[test]
+    fn the_canonical_form_is_the_librarys() {
+        let text = String::from_iter((0..=0xa0_u8).map(char::from).chain(['\u{2028}', '😀']));
+        let numbers = serde_json::json!([1.0, -0.0, 1e21, 1e-7, u64::MAX, i64::MIN, [], {}]);
+        let value = serde_json::json!({"\u{fb33}": numbers, "😀": null, "\r": true, &text: text});
+        assert_eq!(canonical(&value), serde_json_canonicalizer::to_vec(&value).unwrap());
     }
 
     #[test]

@@ -40,7 +40,7 @@ pub use shorthand::{Shorthand, ShorthandFor};
 pub use subset::has_fields;
 pub use suggest::{closest, suggest};
 pub use validator::Validator;
-pub use yaml::{Later, Unread};
+pub use yaml::{Later, Typing, Unread};
 
 /// Bytes that a program left, as text: UTF-8, or the encoding that a byte order mark names.
 pub fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {

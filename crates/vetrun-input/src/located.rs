@@ -28,6 +28,11 @@ impl Span {
         Self { file, start, end, row: None }
     }
 
+    /// Where it is in its file's text.
+    pub fn bytes(self) -> std::ops::Range<usize> {
+        self.start..self.end
+    }
+
     /// These bytes of it.
     pub fn part(self, bytes: std::ops::Range<usize>) -> Self {
         Self { start: self.start + bytes.start, end: self.start + bytes.end, ..self }

@@ -25,6 +25,11 @@ impl Source {
     pub(crate) fn line_at(&self, offset: usize) -> usize {
         self.text.get(..offset).unwrap_or_default().matches('\n').count() + 1
     }
+
+    fn line_and_column_at(&self, offset: usize) -> [usize; 2] {
+        let line = self.text.get(..offset).and_then(|before| before.rsplit('\n').next());
+        [self.line_at(offset), line.unwrap_or_default().chars().count() + 1]
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,11 +81,10 @@ impl Problems {
     pub fn errors(&self) -> impl Iterator<Item = Brief<'_>> {
         let errors = self.listed.iter().filter(|problem| problem.severity == Severity::Error);
         errors.map(|Problem { span, cause, help, .. }| {
-            let place = span.and_then(|span| {
-                let source = self.sources.get(span.file)?;
-                Some((source.path.as_path(), source.line_at(span.start)))
-            });
-            Brief { place, cause, help }
+            let written = span.and_then(|span| Some((self.sources.get(span.file)?, span)));
+            let place =
+                written.map(|(source, span)| (source.path.as_path(), source.line_at(span.start)));
+            Brief { place, cause, help, written }
         })
     }
 
@@ -136,7 +140,16 @@ pub struct Brief<'a> {
     /// Its file and line.
     pub place: Option<(&'a Path, usize)>,
     pub cause: &'a str,
-    help: &'a str,
+    pub help: &'a str,
+    written: Option<(&'a Source, Span)>,
+}
+
+impl Brief<'_> {
+    /// The line and column, from 1, of its first character and of the one after its last.
+    pub fn extent(&self) -> Option<[[usize; 2]; 2]> {
+        let (source, span) = self.written?;
+        Some([span.start, span.end].map(|offset| source.line_and_column_at(offset)))
+    }
 }
 
 impl fmt::Display for Brief<'_> {

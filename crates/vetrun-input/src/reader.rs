@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use crate::problem::{Problem, Problems, Severity, Source};
 use crate::template::{self, Language};
-use crate::{Located, Row, Span, Unread, yaml};
+use crate::{Brief, Located, Row, Span, Typing, Unread, yaml};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 const MAX_LISTED: usize = 50;
@@ -24,6 +24,7 @@ pub struct Reader {
     is_lenient: bool,
     /// `<<` is then a key like any other, as in YAML 1.2.
     ignores_merges: bool,
+    typing: Option<Typing>,
 }
 
 impl Reader {
@@ -35,6 +36,11 @@ impl Reader {
 
     pub fn without_merges(self) -> Self {
         Self { ignores_merges: true, ..self }
+    }
+
+    /// For a format in which a scalar has the type that `typing` gives it, whatever is wanted.
+    pub fn typed(self, typing: Typing) -> Self {
+        Self { typing: Some(typing), ..self }
     }
 
     pub fn is_lenient(&self) -> bool {
@@ -80,8 +86,15 @@ impl Reader {
     /// As much of `part` as can be understood, with its placeholders filled from `row` if given.
     pub fn decode<T: DeserializeOwned>(&mut self, part: &Unread, row: Option<&Row>) -> Option<T> {
         let mut found = Vec::new();
-        let value =
-            yaml::decode(part, row, MAX_LISTED, self.is_lenient, &mut found, &mut self.losses);
+        let value = yaml::decode(
+            part,
+            row,
+            MAX_LISTED,
+            self.is_lenient,
+            self.typing,
+            &mut found,
+            &mut self.losses,
+        );
         found.into_iter().for_each(|problem| self.report(problem));
         value
     }
@@ -194,6 +207,11 @@ impl Reader {
         from_its_start
             .take_while(|loss| loss.file == within.file && loss.start <= within.end)
             .any(|loss| loss.row.is_none() || within.row.is_none() || loss.row == within.row)
+    }
+
+    /// The errors so far, as they were reported.
+    pub fn errors(&self) -> impl Iterator<Item = Brief<'_>> {
+        self.problems.errors()
     }
 
     pub fn has_failed(&self) -> bool {

@@ -11,6 +11,7 @@ use serde::{Deserializer, forward_to_deserialize_any};
 use super::error::{Error, Key};
 use super::fill::Filler;
 use super::tree::{Content, Entry, Node};
+use super::typed::{Typed, Typing};
 use crate::{Row, Span, located, one_or_more, pattern, shell_text, shorthand, suggest, template};
 
 /// How to get past a node whose problem has been reported.
@@ -27,6 +28,7 @@ pub(super) struct Decoder<'a> {
     pub(super) node: &'a Node,
     pub(super) repairs: &'a Repairs,
     pub(super) origin: Origin<'a>,
+    pub(super) typing: Option<Typing>,
 }
 
 /// Where the text of a node comes from.
@@ -46,9 +48,12 @@ impl<'a> Decoder<'a> {
         seed: S,
     ) -> Result<S::Value, Error> {
         let decoder = Self { node, ..self };
-        let decoded = match self.origin {
-            Origin::Template(row) if node.varies && node.text().is_some() => {
+        let decoded = match (self.origin, self.typing) {
+            (Origin::Template(row), _) if node.varies && node.text().is_some() => {
                 seed.deserialize(Filler { decoder, row })
+            }
+            (_, Some(typing)) if node.text().is_some() => {
+                seed.deserialize(Typed { decoder, typing })
             }
             _ => seed.deserialize(decoder),
         };
@@ -81,7 +86,7 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    fn expected(self, wanted: &str, help: &str) -> Error {
+    pub(super) fn expected(self, wanted: &str, help: &str) -> Error {
         let found = match (&self.node.content, self.text()) {
             (Content::List(_), _) => "a list".to_owned(),
             (Content::Mapping(_), _) => "a mapping".to_owned(),

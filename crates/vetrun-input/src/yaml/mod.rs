@@ -9,6 +9,7 @@ mod fill;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod typed;
 mod unread;
 
 use std::collections::BTreeSet;
@@ -20,6 +21,7 @@ use crate::problem::{Problem, Severity};
 use crate::{Row, Span};
 use decode::{Decoder, Origin, Repair, Repairs};
 use error::Key;
+pub use typed::Typing;
 pub use unread::{Later, Unread};
 
 /// Parses `text`, which is file number `file`.
@@ -38,6 +40,7 @@ pub(crate) fn decode<T: DeserializeOwned>(
     row: Option<&Row>,
     patience: usize,
     is_lenient: bool,
+    typing: Option<Typing>,
     problems: &mut Vec<Problem>,
     losses: &mut BTreeSet<Span>,
 ) -> Option<T> {
@@ -45,7 +48,7 @@ pub(crate) fn decode<T: DeserializeOwned>(
     let mut repairs = Repairs::new();
     let mut reported = 0;
     while reported <= patience {
-        let decoder = Decoder { node: root, repairs: &repairs, origin };
+        let decoder = Decoder { node: root, repairs: &repairs, origin, typing };
         let error = match decoder.decode(root, PhantomData::<T>) {
             Ok(value) => return Some(value),
             Err(error) => error,

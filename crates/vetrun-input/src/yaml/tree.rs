@@ -24,7 +24,7 @@ pub(super) struct Node {
     /// Whether it can mean something else for each row of a data set.
     pub(super) varies: bool,
     expanded_bytes: usize,
-    depth: usize,
+    pub(super) depth: usize,
 }
 
 pub(super) enum Content {

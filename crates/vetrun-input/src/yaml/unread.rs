@@ -21,6 +21,11 @@ impl Unread {
         self.0.span
     }
 
+    /// How many lists and mappings that hold something lie one in another here.
+    pub fn depth(&self) -> usize {
+        self.0.depth
+    }
+
     /// Whether it can mean something else for each row of a data set.
     pub fn varies(&self) -> bool {
         self.0.varies
