@@ -1,9 +1,38 @@
-//! Metewand's command line.
+//! Metewand's command line. Each command is a module with its `Flags` and its `main`.
+
+mod cache;
+mod check;
+mod explain;
+mod export;
+mod flags;
+mod init;
+mod output;
+mod plan;
+mod run;
+mod scaffold;
+mod schema;
+mod status;
 
 use std::ffi::OsString;
 
 use vetrun_engine::Store;
 
-pub(crate) fn main(_: &[OsString], _: &Store) -> u8 {
-    2
+use flags::Command;
+
+/// The store is not used: a run lives in its `--output-dir`.
+pub(crate) fn main(args: &[OsString], _: &Store) -> u8 {
+    let (output, command) = flags::parse(args);
+    let done = command.and_then(|command| match command {
+        Command::Init(flags) => init::main(flags, output),
+        Command::Scaffold(flags) => scaffold::main(flags, output),
+        Command::Schema(flags) => schema::main(flags, output),
+        Command::Check(flags) => check::main(flags, output),
+        Command::Plan(flags) => plan::main(flags, output),
+        Command::Run(flags) => run::main(flags, output),
+        Command::Status(flags) => status::main(flags, output),
+        Command::Explain(flags) => explain::main(flags, output),
+        Command::Export(flags) => export::main(flags, output),
+        Command::Cache(flags) => cache::main(flags, output),
+    });
+    done.unwrap_or_else(|stop| output.conclude(stop)) as u8
 }

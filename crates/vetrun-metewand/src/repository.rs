@@ -1,0 +1,81 @@
+//! A benchmark that has been read, checked and expanded.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use vetrun_input::{Digest, Problems};
+
+use crate::{
+    Dataset, Diagnostic, Environment, Experiment, Implementation, Name, Problem, RepositoryPath,
+    Schema, SourceBundle, Worker,
+};
+
+pub const MANIFEST: &str = "metewand.yaml";
+
+#[derive(Debug)]
+pub struct Repository {
+    /// The manifest's folder, absolute and with no link in it.
+    pub root: PathBuf,
+    pub name: Name,
+    pub manifest_hash: Digest,
+    pub environments: BTreeMap<Name, Arc<Environment>>,
+    /// Without the unit dataset, which only candidates hold.
+    pub datasets: BTreeMap<Name, Arc<Dataset>>,
+    pub problems: BTreeMap<Name, Arc<Problem>>,
+    pub implementations: BTreeMap<Name, Arc<Implementation>>,
+    pub schemas: BTreeMap<RepositoryPath, Arc<Schema>>,
+    pub source_bundles: Vec<Arc<SourceBundle>>,
+    /// The logical plan.
+    pub experiments: Vec<Experiment>,
+}
+
+/// Why a benchmark cannot be used, in both forms.
+#[derive(Debug)]
+pub struct Rejection {
+    /// For vetrun's own commands.
+    pub problems: Problems,
+    /// `repository_check_failed`, with a cause for each problem.
+    pub diagnostic: Diagnostic,
+    /// Whether a file could not be read, and not that it is wrong.
+    pub is_unavailable: bool,
+}
+
+impl Repository {
+    /// Reads files, and neither writes nor starts anything.
+    pub fn load(manifest: &Path) -> Result<Self, Box<Rejection>> {
+        let message = format!("{} cannot be read yet", manifest.display());
+        let diagnostic = Diagnostic::new("repository_check_failed", message);
+        Err(Box::new(Rejection {
+            problems: Problems::default(),
+            diagnostic,
+            is_unavailable: false,
+        }))
+    }
+
+    /// Every worker that is defined: materializers, evaluators, then implementations.
+    pub fn workers(&self) -> impl Iterator<Item = (&Name, &Worker)> {
+        let materializers =
+            self.datasets.values().filter_map(|it| Some((&it.name, it.materializer()?)));
+        let evaluators = self.problems.values().map(|it| (&it.name, &it.evaluator));
+        let implementations = self.implementations.values().map(|it| (&it.name, &it.worker));
+        materializers.chain(evaluators).chain(implementations)
+    }
+}
+
+impl Experiment {
+    /// What it asks for that vetrun cannot run, by name.
+    pub fn unsupported(&self) -> Option<String> {
+        let policy = &self.observation_policy;
+        if policy.record["kind"] != "one_shot" {
+            return Some(format!("the profile observation policy `{}`", policy.name));
+        }
+        self.problem.evaluator.unsupported().or_else(|| {
+            self.candidates.iter().find_map(|candidate| {
+                let materializer = candidate.dataset.definition.materializer();
+                let worker = &candidate.implementation.definition.worker;
+                materializer.into_iter().chain([worker]).find_map(Worker::unsupported)
+            })
+        })
+    }
+}
