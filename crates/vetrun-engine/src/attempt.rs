@@ -93,6 +93,8 @@ pub enum Remedy {
     Retry,
     /// The subject may have caused it. Only `--resume` tries again.
     Resume,
+    /// Another attempt would bias the result, so there is none, even on `--resume`.
+    Never,
     /// Every other attempt would meet it too, so no more are started.
     StopRun,
     /// The same, but it passes with time. A session can wait for that, and otherwise stops.
@@ -118,4 +120,15 @@ pub struct Measurements {
     /// The kind's own counts, such as tokens.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub counts: BTreeMap<String, u64>,
+    /// Of a game, for the side that its case names first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub score: Option<Score>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Score {
+    Loss,
+    Draw,
+    Win,
 }

@@ -2,7 +2,7 @@
 
 use vetrun_input::Digest;
 
-use crate::{Attempt, CheckResult, Error, Evidence, Trial};
+use crate::{Attempt, CheckResult, Error, Evidence, Schedule, Trial, Turn};
 
 /// What a suite is loaded for decides what has to be there.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,6 +17,17 @@ pub enum Purpose {
 pub trait Kind: Sync {
     /// Called once in each worker.
     fn lane(&self) -> Box<dyn Lane + '_>;
+
+    /// Without one, trials go in the plan's order, each as soon as a lane is free.
+    fn schedule(&self) -> Option<&Schedule> {
+        None
+    }
+
+    /// Makes durable what the attempts that have ended keep outside the run file, since the commit
+    /// that follows may speak of it. `Err` ends the run without that commit.
+    fn before_commit(&self) -> Result<(), Error> {
+        Ok(())
+    }
 }
 
 /// One worker's attempts, one after another. A kind keeps here what outlasts an attempt, such as a
@@ -24,6 +35,11 @@ pub trait Kind: Sync {
 pub trait Lane {
     /// Whatever the subject does is an [`Attempt`]. `Err` ends the run.
     fn attempt(&mut self, trial: Trial) -> Result<Attempt, Error>;
+
+    /// Called in place of that under a [`Schedule`].
+    fn take_turn(&mut self, turn: Turn) -> Result<Attempt, Error> {
+        self.attempt(turn.trial)
+    }
 }
 
 pub trait Grader: Sync {

@@ -13,6 +13,7 @@ mod outcome;
 mod plan;
 mod reuse;
 mod run_file;
+mod schedule;
 mod secrets;
 mod shard;
 mod standing;
@@ -20,7 +21,7 @@ mod store;
 mod terms;
 
 pub use attempt::{
-    Attempt, AttemptId, AttemptRecord, Ending, Evidence, Fault, Measurements, Remedy,
+    Attempt, AttemptId, AttemptRecord, Ending, Evidence, Fault, Measurements, Remedy, Score,
 };
 pub use dispatch::{Event, Session};
 pub use error::{Error, Unready};
@@ -33,6 +34,7 @@ pub use plan::{
 };
 pub use reuse::{Origin, Reuse};
 pub use run_file::{RunFile, RunWriter, StoredAttempt};
+pub use schedule::{Again, Schedule, Stage, Turn};
 pub use secrets::Secrets;
 pub use shard::Shard;
 pub use standing::{Standing, TrialStanding};

@@ -7,8 +7,8 @@ use vetrun_process::Enforced;
 use crate::ledger::add_cost;
 use crate::run_file::StoredBill;
 use crate::{
-    AttemptId, CheckScore, Ending, Error, Fault, Gate, Ledger, Origin, Outcome, Ruling, RunFile,
-    Shard, StoredAttempt, Tally, Trial,
+    AttemptId, CheckScore, Ending, Error, Fault, Gate, Ledger, Origin, Outcome, Remedy, Ruling,
+    RunFile, Score, Shard, StoredAttempt, Tally, Trial,
 };
 
 /// More than these say no more about what is amiss.
@@ -49,6 +49,10 @@ pub struct TrialStanding {
     pub outcome: Outcome,
     /// The outcome by the checks that every arm has. Absent if it has no such check.
     pub comparable: Option<Outcome>,
+    /// The decisive attempt's, in a game.
+    pub score: Option<Score>,
+    /// Whether it errored in a way that rules out another attempt.
+    pub is_given_up: bool,
     /// The attempt that gave the outcome.
     pub decisive: Option<AttemptId>,
     /// Where that attempt was made, if it is reused.
@@ -86,6 +90,9 @@ impl Standing {
             trial.comparable =
                 if attempt.graded.is_some() { attempt.comparable } else { Some(outcome) };
             trial.ungraded = record.ending == Ending::Finished && attempt.graded.is_none();
+            trial.score = record.measurements.score;
+            trial.is_given_up =
+                matches!(record.ending, Ending::Errored(Fault { remedy: Remedy::Never, .. }));
             trial.decisive = Some(attempt.id);
             trial.origin = attempt.origin.map(Box::new);
             trial.seconds = Some(record.measurements.seconds);
@@ -119,6 +126,8 @@ impl Standing {
             is_elsewhere: part.as_ref().is_some_and(|holds| !holds(trial)),
             outcome: Outcome::Skipped,
             comparable: Some(Outcome::Skipped),
+            score: None,
+            is_given_up: false,
             decisive: None,
             origin: None,
             ungraded: false,
@@ -228,7 +237,9 @@ impl Standing {
 impl TrialStanding {
     /// Whether it is this run's to attempt, and has no usable evidence.
     pub fn needs_attempt(&self) -> bool {
-        !self.is_elsewhere && matches!(self.outcome, Outcome::Skipped | Outcome::Errored)
+        !self.is_elsewhere
+            && !self.is_given_up
+            && matches!(self.outcome, Outcome::Skipped | Outcome::Errored)
     }
 
     /// What its usable evidence comes from: the run that made the attempt, and its number there.

@@ -53,13 +53,16 @@ impl Store {
         Ok(())
     }
 
-    /// An id for a run that starts now, and its file. Ids sort by time, in UTC. Shards start
+    /// An id for a run that starts now. Ids sort by time, in UTC. Shards start
     /// together, so theirs say which they are.
-    pub(crate) fn new_run(&self, now: Timestamp, shard: Option<Shard>) -> (String, PathBuf) {
+    pub(crate) fn new_id(now: Timestamp, shard: Option<Shard>) -> String {
         let mut id = format!("{}{:02x}", now.strftime("%Y%m%d-%H%M%S-%3f"), fastrand::u8(..));
         id.extend(shard.map(|Shard { index, count }| format!("-{index}of{count}")));
-        let path = self.runs_folder().join(format!("{id}.{EXTENSION}"));
-        (id, path)
+        id
+    }
+
+    pub(crate) fn file_of(&self, id: &str) -> PathBuf {
+        self.runs_folder().join(format!("{id}.{EXTENSION}"))
     }
 
     /// Every run file, newest first.

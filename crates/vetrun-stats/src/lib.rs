@@ -26,5 +26,5 @@ pub use rating::{
 pub use repeated::{pass_all_k, pass_at_k};
 pub use sign::SignTest;
 pub use split_mix::SplitMix64;
-pub use spread::{Spread, bootstrap};
+pub use spread::{Median, Spread, bootstrap};
 pub use wald::{Bounds, Wald};

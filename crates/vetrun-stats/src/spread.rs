@@ -1,6 +1,9 @@
-//! The mean of some scores, and how far they lie from it.
+//! The middle of some scores or timings, and how far they lie from it.
+
+use statrs::distribution::{Binomial, DiscreteCDF};
 
 use crate::Interval;
+use crate::interval::MISS;
 
 const Z_95: f64 = 1.96;
 
@@ -33,6 +36,33 @@ impl Spread {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Median {
+    pub value: f64,
+    /// At least 95%, whatever the distribution. Absent for fewer than [`Self::FEWEST`] values.
+    pub interval: Option<Interval>,
+}
+
+impl Median {
+    /// With fewer, even the least and the greatest miss the median more than one time in twenty.
+    pub const FEWEST: usize = 6;
+
+    /// The interval is between two of the values (Thompson 1936): the number that fall below the
+    /// true median is that of heads in as many tosses of a coin.
+    pub fn of(values: impl IntoIterator<Item = f64>) -> Option<Self> {
+        let mut sorted = Vec::from_iter(values);
+        sorted.sort_unstable_by(f64::total_cmp);
+        let last = sorted.len().checked_sub(1)?;
+        let heads = Binomial::new(0.5, sorted.len() as u64).ok()?;
+        let ranks = Vec::from_iter(0..=last as u64 / 2);
+        let outside = ranks.partition_point(|rank| heads.cdf(*rank) <= MISS / 2.0).checked_sub(1);
+        Some(Self {
+            value: sorted[last / 2].midpoint(sorted[last.div_ceil(2)]),
+            interval: outside.map(|rank| Interval { low: sorted[rank], high: sorted[last - rank] }),
+        })
+    }
+}
+
 /// The 95% percentile bootstrap of the mean (Efron and Tibshirani 1993, chapter 13). The same values
 /// give the same interval. `None` for fewer than two.
 pub fn bootstrap(values: &[f64], resamples: usize) -> Option<Interval> {
@@ -51,6 +81,18 @@ pub fn bootstrap(values: &[f64], resamples: usize) -> Option<Interval> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_interval_of_a_median_has_the_ranks_of_the_sign_test() {
+        let of = |count: u32| {
+            let Median { value, interval } = Median::of((1..=count).rev().map(f64::from)).unwrap();
+            (value, interval.map(|it| (it.low, it.high)))
+        };
+        assert_eq!((of(1), of(5)), ((1.0, None), (3.0, None)));
+        assert_eq!(of(Median::FEWEST as u32), (3.5, Some((1.0, 6.0))));
+        assert_eq!((of(10), of(100)), ((5.5, Some((2.0, 9.0))), (50.5, Some((40.0, 61.0)))));
+        assert_eq!(Median::of([]), None);
+    }
 
     #[test]
     fn the_bootstrap_of_many_values_is_near_the_normal_interval() {

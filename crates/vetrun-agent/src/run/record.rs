@@ -34,6 +34,7 @@ pub(super) fn of(observed: &Observed<'_>, seconds: f64, cost_is_estimate: bool) 
             cost_usd: trajectory.cost_usd,
             cost_is_estimate,
             counts: counts(trajectory),
+            score: None,
         },
         enforced: output.enforced,
         cut_short: has_triggered,

@@ -72,6 +72,12 @@ impl<'a> Agenda<'a> {
         }
     }
 
+    /// For trials that come in batches, and so not from here.
+    pub(super) fn scheduled(plan: &'a Plan, size: u64) -> Self {
+        let source = Source::Fixed(Box::new(std::iter::empty()));
+        Self { size, source, plan: Some(plan), setbacks: Setbacks::default() }
+    }
+
     /// In plan order, so that a gate can decide before all are graded.
     pub(super) fn gradings(plan: &'a Plan, standing: &'a Standing) -> Self {
         let size = standing.trials().iter().filter(|trial| trial.ungraded).count() as u64;
@@ -98,16 +104,16 @@ impl<'a> Agenda<'a> {
         matches!(&self.source, Source::Gated(course) if course.is_decided())
     }
 
-    pub(super) fn settle(&mut self, trial: Trial, own: Outcome, comparable: Option<Outcome>) {
+    pub(super) fn settle(&mut self, trial: Trial, outcomes: Outcomes) {
         self.setbacks.retries.remove(&trial);
         if let Some(cell) = self.plan.map(|plan| plan.cells[trial.cell])
             && cell.on_failure.skips_the_rest
-            && own != Outcome::Passed
+            && outcomes.own != Outcome::Passed
         {
             self.setbacks.halted_by.entry(cell.arm).or_insert(trial.cell);
         }
         if let Source::Gated(course) = &mut self.source {
-            course.settle(trial, Outcomes { own, comparable });
+            course.settle(trial, outcomes);
         }
     }
 

@@ -8,6 +8,7 @@ use super::budget::{Admission, Expense};
 use super::dispatcher::{Dispatcher, Stop};
 use super::docket::Docket;
 use super::lanes::{LaneState, Phase, Work};
+use super::worker::Assignment;
 use crate::Error;
 
 impl Dispatcher<'_, '_, '_> {
@@ -15,6 +16,9 @@ impl Dispatcher<'_, '_, '_> {
     pub(super) fn assign(&mut self) -> Result<(), Error> {
         (0..self.lanes.len()).try_for_each(|lane| self.answer(lane))?;
         (0..self.lanes.len()).try_for_each(|lane| self.retry(lane))?;
+        if self.batches.is_some() {
+            return self.pass_barrier();
+        }
         while let Some(lane) = self.lanes.iter().position(LaneState::is_idle)
             && let Some(task) = self.next_task()?
         {
@@ -74,11 +78,11 @@ impl Dispatcher<'_, '_, '_> {
         Ok(Some(task))
     }
 
-    fn may_start(&self) -> bool {
+    pub(super) fn may_start(&self) -> bool {
         let is_stopped = match self.stop {
             None => false,
             // Grading goes on, as far as it is free.
-            Some(Stop::Cap) => !self.grading_only,
+            Some(Stop::Cap) => self.kind.is_some(),
             Some(Stop::Fault | Stop::Failure(_)) => true,
         };
         !is_stopped && !self.session.interrupt.is_raised() && !self.agenda.is_decided()
@@ -103,6 +107,12 @@ impl Dispatcher<'_, '_, '_> {
     }
 
     fn start(&mut self, lane: usize, task: Task) -> Result<(), Error> {
+        let assignment = self.enter(lane, task)?;
+        self.hand_over(lane, assignment)
+    }
+
+    /// Writes down that the lane has the task.
+    pub(super) fn enter(&mut self, lane: usize, task: Task) -> Result<Assignment, Error> {
         let (attempt, phase) = match task {
             Task::Attempt { trial, .. } => {
                 let attempt = self.session.writer.start_attempt(trial)?;
@@ -111,9 +121,14 @@ impl Dispatcher<'_, '_, '_> {
             }
             Task::Grade { attempt, .. } => (attempt, Phase::Checking),
         };
-        let sent = self.workers[lane].send((task, attempt));
-        sent.map_err(|_| std::io::Error::other("a worker has died"))?;
+        let turn = self.batches.as_mut().and_then(|batches| batches.take_turn(lane));
+        self.unannounced.extend(turn.map(Event::Started));
         self.lanes[lane] = LaneState::Busy(Work { task, attempt, phase, record: None });
-        Ok(())
+        Ok(Assignment { task, attempt, turn })
+    }
+
+    pub(super) fn hand_over(&self, lane: usize, assignment: Assignment) -> Result<(), Error> {
+        let sent = self.workers[lane].send(assignment);
+        Ok(sent.map_err(|_| std::io::Error::other("a worker has died"))?)
     }
 }

@@ -6,17 +6,17 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::agenda::{Agenda, Task};
+use super::batches::Batches;
 use super::budget::Budget;
 use super::docket::Docket;
 use super::lanes::{LaneState, Phase, Work};
 use super::queue::Queue;
 use super::throttle::Throttle;
-use super::worker::{Crew, Message};
+use super::worker::{Assignment, Crew, Message};
 use super::{Event, Session};
 use crate::ledger::add_cost;
 use crate::{
-    AttemptId, AttemptRecord, CheckResult, Ending, Error, Kind, Outcome, Outcomes, Plan, Standing,
-    Trial,
+    AttemptRecord, CheckResult, Ending, Error, Kind, Outcome, Outcomes, Plan, Standing, Trial,
 };
 
 /// A write waits at most this long for its commit. One commit for many saves the disk's syncs.
@@ -24,10 +24,11 @@ const COMMIT_INTERVAL: Duration = Duration::from_millis(80);
 
 pub(super) fn dispatch<'a>(
     session: &mut Session<'_>,
-    kind: Option<&dyn Kind>,
+    kind: Option<&'a dyn Kind>,
     plan: &'a Plan,
     before: &Standing,
     agenda: Agenda<'a>,
+    batches: Option<Batches>,
 ) -> Result<(), Error> {
     if agenda.size == 0 || session.interrupt.is_raised() {
         return Ok(());
@@ -36,6 +37,7 @@ pub(super) fn dispatch<'a>(
     let may_stop = !grading_only && (before.max_cost_usd.is_some() || rubric.can_stop());
     (session.observer)(Event::Begun { trials: agenda.size, grading_only, may_stop });
     let jobs = session.jobs.min(plan.max_jobs.unwrap_or(usize::MAX)).clamp(1, agenda.size as usize);
+    let jobs = batches.as_ref().map_or(jobs, Batches::widest);
     let Session { grader, secrets, interrupt, .. } = *session;
     let run = Mutex::new(session.writer.run().reopen()?);
     let crew = &Crew { kind, grader, secrets, interrupt, run };
@@ -51,8 +53,9 @@ pub(super) fn dispatch<'a>(
         let dispatcher = Dispatcher {
             session,
             plan,
-            grading_only,
+            kind,
             agenda,
+            batches,
             docket: grading_only.then(|| Docket::new(plan, rubric, before)).flatten(),
             queue: Queue::new(plan),
             budget: before.max_cost_usd.map(|cap| Budget::new(cap, before.ledger.clone())),
@@ -77,8 +80,11 @@ pub(super) enum Stop {
 pub(super) struct Dispatcher<'d, 's, 'a> {
     pub(super) session: &'d mut Session<'s>,
     pub(super) plan: &'a Plan,
-    pub(super) grading_only: bool,
+    /// Absent when only grading.
+    pub(super) kind: Option<&'a dyn Kind>,
     pub(super) agenda: Agenda<'a>,
+    /// Only under a schedule.
+    pub(super) batches: Option<Batches>,
     /// Only while grading under a gate that can stop.
     pub(super) docket: Option<Docket<'a>>,
     pub(super) queue: Queue<'a>,
@@ -87,10 +93,10 @@ pub(super) struct Dispatcher<'d, 's, 'a> {
     pub(super) throttle: Throttle,
     pub(super) lanes: Vec<LaneState>,
     /// One for each lane.
-    pub(super) workers: Vec<Sender<(Task, AttemptId)>>,
+    pub(super) workers: Vec<Sender<Assignment>>,
     /// Events that wait for the commit of what they tell.
     pub(super) unannounced: Vec<Event>,
-    commit_due: Instant,
+    pub(super) commit_due: Instant,
     pub(super) stop: Option<Stop>,
 }
 
@@ -211,21 +217,32 @@ impl Dispatcher<'_, '_, '_> {
     ) {
         let is_graded = !checks.is_empty() || outcome == Outcome::Passed;
         let comparable = if is_graded { Outcome::comparable(&checks) } else { Some(outcome) };
-        self.agenda.settle(trial, outcome, comparable);
+        let score = record.as_ref().and_then(|record| record.measurements.score);
+        let outcomes = Outcomes { own: outcome, comparable, score };
+        self.agenda.settle(trial, outcomes);
         if let Some(docket) = &mut self.docket {
-            docket.settle(trial, Outcomes { own: outcome, comparable });
+            docket.settle(trial, outcomes);
         }
         let seconds = record.as_ref().map(|record| record.measurements.seconds);
         let fault = record.and_then(|record| match record.ending {
             Ending::Errored(fault) => Some(fault),
             _ => None,
         });
-        self.unannounced.push(Event::Settled { trial, outcome, seconds, checks, fault });
+        let settled = Event::Settled { trial, outcome, seconds, checks, fault };
+        match &mut self.batches {
+            Some(batches) => batches.hold(trial, settled),
+            None => self.unannounced.push(settled),
+        }
     }
 
-    fn commit(&mut self) -> Result<(), Error> {
+    pub(super) fn commit(&mut self) -> Result<(), Error> {
         self.commit_due = Instant::now() + COMMIT_INTERVAL;
+        self.kind.map_or(Ok(()), Kind::before_commit)?;
         self.session.writer.commit()?;
+        // Batches stand still meanwhile, so on a slow disk each would otherwise get its own commit.
+        if self.batches.is_some() {
+            self.commit_due = Instant::now() + COMMIT_INTERVAL;
+        }
         let running = self.lanes.iter().filter(|lane| matches!(lane, LaneState::Busy(_))).count();
         self.unannounced
             .drain(..)

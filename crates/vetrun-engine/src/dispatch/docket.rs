@@ -43,7 +43,9 @@ impl<'a> Docket<'a> {
         {
             let stored = self.before.of(trial);
             let is_open = (stored.ungraded || stored.needs_attempt()) && self.referee.wants(trial);
-            let graded = self.ahead_of_turn.remove(&trial);
+            // A grading does not see the attempt's record, which holds the score.
+            let graded =
+                self.ahead_of_turn.remove(&trial).map(|it| Outcomes { score: stored.score, ..it });
             let Some(outcomes) = graded.or_else(|| (!is_open).then(|| stored.into())) else {
                 return;
             };

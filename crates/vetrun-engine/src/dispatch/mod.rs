@@ -2,6 +2,7 @@
 
 mod agenda;
 mod assign;
+mod batches;
 mod budget;
 mod dispatcher;
 mod docket;
@@ -19,9 +20,10 @@ use vetrun_process::Interrupt;
 
 use crate::{
     CheckResult, Error, Fault, Grader, Kind, Outcome, Plan, Rubric, RunWriter, Secrets, Standing,
-    Trial,
+    Trial, Turn,
 };
 use agenda::Agenda;
+use batches::Batches;
 use dispatcher::dispatch;
 
 /// One sitting at a run: its first, a resume or a regrading.
@@ -46,6 +48,8 @@ pub enum Event {
         /// Whether a gate or a cap may end it sooner.
         may_stop: bool,
     },
+    /// Only under a schedule, which also has the trials of a batch settle in its order.
+    Started(Turn),
     Retrying {
         trial: Trial,
         fault: Fault,
@@ -88,7 +92,12 @@ impl Session<'_> {
         if self.is_capped() {
             return Ok(());
         }
-        dispatch(self, Some(kind), plan, &standing, Agenda::attempts(plan, &rubric, &standing))
+        let batches = kind.schedule().map(|schedule| Batches::new(schedule.batches(&standing)));
+        let agenda = match &batches {
+            Some(batches) => Agenda::scheduled(plan, batches.trial_count()),
+            None => Agenda::attempts(plan, &rubric, &standing),
+        };
+        dispatch(self, Some(kind), plan, &standing, agenda, batches)
     }
 
     /// Puts other checks to the stored evidence. The grading before stays in force until this one
@@ -109,7 +118,8 @@ impl Session<'_> {
             return Ok(false);
         }
         let plan = self.writer.run().plan.clone();
-        dispatch(self, None, &plan, standing, Agenda::gradings(&plan, standing)).map(|()| true)
+        dispatch(self, None, &plan, standing, Agenda::gradings(&plan, standing), None)
+            .map(|()| true)
     }
 
     fn is_capped(&self) -> bool {

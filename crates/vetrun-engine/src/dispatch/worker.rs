@@ -12,8 +12,14 @@ use super::till::Till;
 use crate::run_file::{Packed, PackedReceipt, Packer};
 use crate::{
     Attempt, AttemptId, AttemptRecord, CheckResult, Ending, Error, Evidence, Grader, Inputs, Kind,
-    Lane, RunFile, Secrets, Trial,
+    RunFile, Secrets, Trial, Turn,
 };
+
+pub(super) struct Assignment {
+    pub(super) task: Task,
+    pub(super) attempt: AttemptId,
+    pub(super) turn: Option<Turn>,
+}
 
 pub(super) enum Message {
     /// Sent before grading, which can be slow: paid evidence is stored at once.
@@ -40,20 +46,24 @@ impl Crew<'_> {
     pub(super) fn work(
         &self,
         lane: usize,
-        tasks: Receiver<(Task, AttemptId)>,
+        tasks: Receiver<Assignment>,
         messages: Sender<(usize, Message)>,
     ) {
         // A dispatcher that no longer listens has raised the interrupt, and will end our tasks.
         let send = |message| drop(messages.send((lane, message)));
         let mut state = None;
-        for (task, id) in tasks {
+        for Assignment { task, attempt: id, turn } in tasks {
             let perform = || match (task, self.kind) {
                 (Task::Attempt { trial, .. }, Some(kind)) => {
                     let (lane, packer) = match &mut state {
                         Some(state) => state,
                         None => state.insert((kind.lane(), Packer::new()?)),
                     };
-                    self.attempt(trial, id, lane.as_mut(), packer, &send)
+                    let attempt = match turn {
+                        Some(turn) => lane.take_turn(turn)?,
+                        None => lane.attempt(trial)?,
+                    };
+                    self.hand_in(trial, id, attempt, packer, &send)
                 }
                 (Task::Attempt { .. }, None) => Ok(None),
                 (Task::Grade { trial, .. }, _) => {
@@ -69,15 +79,14 @@ impl Crew<'_> {
         }
     }
 
-    fn attempt(
+    fn hand_in(
         &self,
         trial: Trial,
         id: AttemptId,
-        lane: &mut dyn Lane,
+        mut attempt: Attempt,
         packer: &mut Packer,
         send: &dyn Fn(Message),
     ) -> Result<Option<Vec<CheckResult>>, Error> {
-        let mut attempt = lane.attempt(trial)?;
         self.secrets.mask_attempt(&mut attempt);
         let Attempt { record, evidence } = attempt;
         let is_finished = record.ending == Ending::Finished;

@@ -18,7 +18,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Arm, Outcome, Rubric, TrialStanding};
+use crate::{Arm, Outcome, Rubric, Score, TrialStanding};
 pub use accuracy::AccuracyRule;
 pub use course::Course;
 pub use each_check::{CheckScore, Thresholds};
@@ -143,17 +143,19 @@ pub struct Outcomes {
     pub own: Outcome,
     /// By the checks that the arms under comparison share. Absent if it has no such check.
     pub comparable: Option<Outcome>,
+    /// Only of a game.
+    pub score: Option<Score>,
 }
 
 impl From<Outcome> for Outcomes {
     fn from(own: Outcome) -> Self {
-        Self { own, comparable: Some(own) }
+        Self { own, comparable: Some(own), score: None }
     }
 }
 
 impl From<&TrialStanding> for Outcomes {
     fn from(trial: &TrialStanding) -> Self {
-        Self { own: trial.outcome, comparable: trial.comparable }
+        Self { own: trial.outcome, comparable: trial.comparable, score: trial.score }
     }
 }
 

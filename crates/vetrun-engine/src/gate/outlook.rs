@@ -107,7 +107,8 @@ fn first_pass(
     let last = plan.trials().take(most).find(|trial| {
         let loses = Some(&*plan.arm(*trial).name) == losing_arm;
         let comparable = Some(if loses { Outcome::Failed } else { Outcome::Passed });
-        counted += u64::from(referee.count(*trial, Outcomes { own: Outcome::Passed, comparable }));
+        let best = Outcomes { own: Outcome::Passed, comparable, score: Some(crate::Score::Win) };
+        counted += u64::from(referee.count(*trial, best));
         referee.says_stop()
     })?;
     (referee.verdict() == Verdict::Pass).then_some((counted, last.repetition))

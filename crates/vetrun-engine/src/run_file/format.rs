@@ -20,6 +20,9 @@ const MIGRATIONS: &[&str] = &["
         id TEXT NOT NULL, created TEXT NOT NULL, vetrun TEXT NOT NULL, plan TEXT NOT NULL,
         terms TEXT NOT NULL
     );
+    CREATE TABLE revisions ( -- the plans that came before the run's present one, from 0
+        id INTEGER PRIMARY KEY, plan TEXT NOT NULL
+    );
     CREATE TABLE blobs (
         id INTEGER PRIMARY KEY, blake3 BLOB NOT NULL UNIQUE, zstd BLOB NOT NULL
     );
@@ -29,6 +32,7 @@ const MIGRATIONS: &[&str] = &["
     CREATE TABLE attempts (
         id INTEGER PRIMARY KEY, cell INTEGER NOT NULL, repetition INTEGER NOT NULL,
         started TEXT NOT NULL,
+        revision INTEGER REFERENCES revisions, -- null if its trial is in the present plan
         origin TEXT, -- where it was made, if it is a copy from an earlier run
         record TEXT -- null until the attempt ends, and for good if the runner died first
     );

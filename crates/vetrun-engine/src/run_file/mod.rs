@@ -6,6 +6,7 @@ mod blob;
 mod format;
 mod reader;
 mod receipts;
+mod revisions;
 mod writer;
 
 pub(crate) use blob::{Packed, Packer};

@@ -20,7 +20,7 @@ const PAGE_ROWS: usize = 2000;
 
 const SELECT_ATTEMPTS: &str = "
     SELECT id, cell, repetition, started, record, outcome, comparable, origin
-    FROM attempts LEFT JOIN grades ON grading = ?1 AND attempt = id";
+    FROM attempts LEFT JOIN grades ON grading = ?1 AND attempt = id WHERE revision IS ?2";
 
 /// An open run, under the grading that is in force.
 #[derive(Debug)]
@@ -105,15 +105,21 @@ impl RunFile {
         }
     }
 
-    /// Visits every attempt, in the order of starting.
-    pub(crate) fn for_each_attempt(
+    /// Visits every attempt of the present plan, in the order of starting.
+    pub(crate) fn for_each_attempt(&self, visit: impl FnMut(StoredAttempt)) -> Result<(), Error> {
+        self.for_each_attempt_of(&self.plan, None, visit)
+    }
+
+    pub(super) fn for_each_attempt_of(
         &self,
+        plan: &Plan,
+        revision: Option<usize>,
         mut visit: impl FnMut(StoredAttempt),
     ) -> Result<(), Error> {
-        let query = format!("{SELECT_ATTEMPTS} WHERE id > ?2 ORDER BY id LIMIT {PAGE_ROWS}");
+        let query = format!("{SELECT_ATTEMPTS} AND id > ?3 ORDER BY id LIMIT {PAGE_ROWS}");
         let mut after = 0;
         loop {
-            let page = self.attempts(&query, (self.grading, after))?;
+            let page = self.attempts(plan, &query, (self.grading, revision, after))?;
             let Some(last) = page.last() else { return Ok(()) };
             after = last.id.0;
             page.into_iter().for_each(&mut visit);
@@ -121,11 +127,20 @@ impl RunFile {
     }
 
     pub fn attempts_of(&self, trial: Trial) -> Result<Vec<StoredAttempt>, Error> {
-        let query = format!("{SELECT_ATTEMPTS} WHERE cell = ?2 AND repetition = ?3 ORDER BY id");
-        self.attempts(&query, (self.grading, trial.cell, trial.repetition))
+        let query = format!("{SELECT_ATTEMPTS} AND cell = ?3 AND repetition = ?4 ORDER BY id");
+        self.attempts(
+            &self.plan,
+            &query,
+            (self.grading, None::<usize>, trial.cell, trial.repetition),
+        )
     }
 
-    fn attempts(&self, query: &str, parameters: impl Params) -> Result<Vec<StoredAttempt>, Error> {
+    fn attempts(
+        &self,
+        plan: &Plan,
+        query: &str,
+        parameters: impl Params,
+    ) -> Result<Vec<StoredAttempt>, Error> {
         let attempts = self.rows(query, parameters, |row| {
             Ok(StoredAttempt {
                 id: AttemptId(row.get(0)?),
@@ -138,7 +153,7 @@ impl RunFile {
             })
         })?;
         let is_planned = |Trial { cell, repetition }| {
-            self.plan.cells.get(cell).is_some_and(|cell| (1..=cell.trials).contains(&repetition))
+            plan.cells.get(cell).is_some_and(|cell| (1..=cell.trials).contains(&repetition))
         };
         match attempts.iter().all(|attempt| is_planned(attempt.trial)) {
             true => Ok(attempts),
@@ -151,6 +166,30 @@ impl RunFile {
         let query = "SELECT checks FROM grades WHERE grading = ?1 AND attempt = ?2";
         let found = self.rows(query, (self.grading, attempt.0), |row| row.get::<_, Json<_>>(0))?;
         Ok(found.into_iter().next().map(|checks| checks.0).unwrap_or_default())
+    }
+
+    /// Visits the checks of every attempt that they did not pass, in the order of starting.
+    pub fn for_each_unpassed(
+        &self,
+        mut visit: impl FnMut(AttemptId, Vec<CheckResult>),
+    ) -> Result<(), Error> {
+        let query = format!(
+            "SELECT attempt, checks FROM grades WHERE grading = ?1 AND attempt > ?2
+             AND outcome != 'passed' ORDER BY attempt LIMIT {PAGE_ROWS}"
+        );
+        let mut after = 0;
+        loop {
+            let page: Vec<(u64, Json<_>)> =
+                self.rows(&query, (self.grading, after), |row| Ok((row.get(0)?, row.get(1)?)))?;
+            let Some((last, _)) = page.last() else { return Ok(()) };
+            after = *last;
+            page.into_iter().for_each(|(attempt, checks)| visit(AttemptId(attempt), checks.0));
+        }
+    }
+
+    /// The names of the parts of an attempt's evidence.
+    pub fn part_names(&self, attempt: AttemptId) -> Result<Vec<String>, Error> {
+        self.rows("SELECT name FROM evidence WHERE attempt = ?1", [attempt.0], |row| row.get(0))
     }
 
     pub fn evidence(&self, attempt: AttemptId) -> Result<Evidence, Error> {
@@ -186,7 +225,7 @@ impl RunFile {
         {
             return Err(self.damaged(&complaint));
         }
-        self.for_each_attempt(drop)?;
+        self.for_each_attempt_ever(&mut |_, _| ())?;
         let blobs = self.rows("SELECT id FROM blobs", [], |row| row.get(0))?;
         blobs.into_iter().try_for_each(|id| self.blob(id).map(drop))
     }

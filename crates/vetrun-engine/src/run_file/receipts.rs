@@ -112,7 +112,8 @@ impl RunFile {
     pub(crate) fn bills(&self) -> Result<Vec<StoredBill>, Error> {
         let query = "SELECT cell, repetition, grading IS NULL, sum(cost_usd),
                             count(*) - count(cost_usd), max(is_estimate AND cost_usd NOT NULL)
-                     FROM receipts JOIN attempts ON id = attempt GROUP BY attempt, grading";
+                     FROM receipts JOIN attempts ON id = attempt WHERE revision IS NULL
+                     GROUP BY attempt, grading";
         self.rows(query, [], |row| {
             Ok(StoredBill {
                 trial: Trial { cell: row.get(0)?, repetition: row.get(1)? },

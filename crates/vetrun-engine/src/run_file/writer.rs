@@ -19,7 +19,7 @@ use crate::{
 /// The one writer of a run.
 #[derive(Debug)]
 pub struct RunWriter {
-    run: RunFile,
+    pub(super) run: RunFile,
     /// Declared last, so that it is released after the connection has closed.
     _lock: WriterLock,
 }
@@ -36,7 +36,7 @@ impl RunWriter {
         Self::create_on(&Terms::default(), store, plan, rubric, inputs, secrets)
     }
 
-    /// Starts a run. The file gets its name only once it is whole, so a run file always opens.
+    /// Starts a run in the store.
     pub fn create_on(
         terms: &Terms,
         store: &Store,
@@ -46,14 +46,49 @@ impl RunWriter {
         secrets: &Secrets,
     ) -> Result<Self, Error> {
         store.create()?;
-        let (folder, now) = (store.runs_folder(), Timestamp::now());
-        let (id, path) = store.new_run(now, terms.shard);
+        let now = Timestamp::now();
+        let id = Store::new_id(now, terms.shard);
+        Self::start(&store.file_of(&id), (id, now), terms, plan, rubric, inputs, secrets)
+    }
+
+    /// Starts a run in a file of the caller's choosing, outside any store.
+    pub fn create_at(
+        path: &Path,
+        plan: &Plan,
+        rubric: &Rubric,
+        inputs: impl Iterator<Item = io::Result<(String, Vec<u8>)>>,
+        secrets: &Secrets,
+    ) -> Result<Self, Error> {
+        let now = Timestamp::now();
+        Self::start(
+            path,
+            (Store::new_id(now, None), now),
+            &Terms::default(),
+            plan,
+            rubric,
+            inputs,
+            secrets,
+        )
+    }
+
+    /// The file gets its name only once it is whole, so a run file always opens.
+    fn start(
+        path: &Path,
+        (id, now): (String, Timestamp),
+        terms: &Terms,
+        plan: &Plan,
+        rubric: &Rubric,
+        inputs: impl Iterator<Item = io::Result<(String, Vec<u8>)>>,
+        secrets: &Secrets,
+    ) -> Result<Self, Error> {
+        let folder = path.parent().unwrap_or(Path::new("."));
+
         let as_the_umask_allows = fs::Permissions::from_mode(0o666);
         let draft = tempfile::Builder::new()
             .prefix(".draft-")
             .permissions(as_the_umask_allows)
-            .tempfile_in(&folder);
-        let draft = draft.at(&folder)?.into_temp_path();
+            .tempfile_in(folder);
+        let draft = draft.at(folder)?.into_temp_path();
         let lock = Self::lock(&draft)?;
 
         let connection = format::connect(&draft)?;
@@ -62,19 +97,12 @@ impl RunWriter {
         let header = (id, now.to_string(), env!("CARGO_PKG_VERSION"), Json(plan), Json(terms));
         connection.execute("INSERT INTO run VALUES (?1, ?2, ?3, ?4, ?5)", header).at(&draft)?;
         insert_grading(&connection, rubric, true).at(&draft)?;
-        let mut packer = Packer::new()?;
-        for input in inputs {
-            let (name, mut bytes) = input?;
-            secrets.mask(&mut bytes);
-            let blob = insert_blob(&connection, &packer.pack(&bytes)?).at(&draft)?;
-            execute(&connection, "INSERT OR IGNORE INTO inputs VALUES (?1, ?2)", (name, blob))
-                .at(&draft)?;
-        }
+        insert_inputs(&connection, &draft, inputs, secrets)?;
         connection.execute_batch("COMMIT").at(&draft)?;
         drop(connection);
 
-        draft.persist_noclobber(&path).map_err(|failure| failure.error).at(&path)?;
-        Ok(Self { run: RunFile::connect(&path, false)?, _lock: lock })
+        draft.persist_noclobber(path).map_err(|failure| failure.error).at(path)?;
+        Ok(Self { run: RunFile::connect(path, false)?, _lock: lock })
     }
 
     pub fn open(path: &Path) -> Result<Self, Error> {
@@ -217,7 +245,24 @@ pub(super) fn execute(
     connection.prepare_cached(statement)?.execute(parameters).map(drop)
 }
 
-fn insert_grading(
+pub(super) fn insert_inputs(
+    connection: &Connection,
+    path: &Path,
+    inputs: impl Iterator<Item = io::Result<(String, Vec<u8>)>>,
+    secrets: &Secrets,
+) -> Result<(), Error> {
+    let mut packer = Packer::new()?;
+    for input in inputs {
+        let (name, mut bytes) = input?;
+        secrets.mask(&mut bytes);
+        let blob = insert_blob(connection, &packer.pack(&bytes)?).at(path)?;
+        execute(connection, "INSERT OR IGNORE INTO inputs VALUES (?1, ?2)", (name, blob))
+            .at(path)?;
+    }
+    Ok(())
+}
+
+pub(super) fn insert_grading(
     connection: &Connection,
     rubric: &Rubric,
     in_force: bool,

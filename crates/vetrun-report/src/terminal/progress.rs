@@ -28,6 +28,7 @@ impl<'a> Progress<'a> {
             Event::Begun { trials, grading_only, may_stop } => {
                 self.begin(trials, grading_only, may_stop)
             }
+            Event::Started(_) => {}
             Event::Retrying { trial, fault, delay } => {
                 let what = format!(
                     "{} in {}: {}: {}",

@@ -1,5 +1,6 @@
 //! What the engine offers a kind, shown with one that lives in memory.
 
+mod scheduled;
 mod spending;
 
 use std::sync::Mutex;
