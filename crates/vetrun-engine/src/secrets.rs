@@ -17,9 +17,13 @@ impl Secrets {
     pub const SHORTEST: usize = 8;
 
     pub fn new<'a>(values: impl IntoIterator<Item = &'a str>) -> std::io::Result<Self> {
+        Self::of_any_length(values.into_iter().filter(|value| value.trim().len() >= Self::SHORTEST))
+    }
+
+    /// For values that the user has declared secret by name.
+    pub fn of_any_length<'a>(values: impl IntoIterator<Item = &'a str>) -> std::io::Result<Self> {
         let mut forms = Vec::new();
-        for value in values.into_iter().map(str::trim).filter(|value| value.len() >= Self::SHORTEST)
-        {
+        for value in values.into_iter().map(str::trim).filter(|value| !value.is_empty()) {
             // Streams are JSON, and a tool's output in them can be JSON again.
             let once = json_escaped(value);
             forms.extend([json_escaped(&once), once, value.to_owned()]);
@@ -46,7 +50,7 @@ impl Secrets {
         }
     }
 
-    fn mask_text(&self, text: &mut String) {
+    pub fn mask_text(&self, text: &mut String) {
         if let Some(finder) = &self.0 {
             *text = finder.replace_all(text, &vec![Self::MASK; finder.patterns_len()]);
         }

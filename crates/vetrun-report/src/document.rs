@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 use vetrun_engine::{
-    CheckResult, Error, Fault, Measurements, Order, Outcome, Shard, Trial, Verdict,
+    CheckResult, Error, Fault, Measurements, Order, Outcome, RunFile, Shard, Trial, Verdict,
 };
 use vetrun_process::Enforced;
 
@@ -94,6 +94,22 @@ struct CellEntry {
 
 impl RunDocument {
     pub fn new(report: &Report, trial: Option<Trial>) -> Result<Self, Error> {
+        let Report { run: RunFile { plan, .. }, standing, .. } = report;
+        let cells = plan.cells.iter().enumerate();
+        let cells =
+            cells.filter(|(index, _)| !standing.of_cell(*index).is_empty()).map(|(index, cell)| {
+                CellEntry {
+                    case: plan.cases[cell.case].id.clone(),
+                    arm: plan.arms[cell.arm].name.clone(),
+                    figures: report.of_cell(index),
+                }
+            });
+        let trial = trial.map(|trial| TrialRecord::new(report, trial)).transpose()?;
+        Ok(Self { cells: cells.collect(), trial, ..Self::without_cells(report)? })
+    }
+
+    /// For a reader that lists the cases in its own way.
+    pub fn without_cells(report: &Report) -> Result<Self, Error> {
         let Report { run, standing, ruling } = report;
         let plan = &run.plan;
         let arms = plan.arms.iter().enumerate().map(|(index, arm)| ArmEntry {
@@ -105,15 +121,6 @@ impl RunDocument {
             reliability: Reliability::of(report, index),
             counts: standing.counts[index].clone(),
         });
-        let cells = plan.cells.iter().enumerate();
-        let cells =
-            cells.filter(|(index, _)| !standing.of_cell(*index).is_empty()).map(|(index, cell)| {
-                CellEntry {
-                    case: plan.cases[cell.case].id.clone(),
-                    arm: plan.arms[cell.arm].name.clone(),
-                    figures: report.of_cell(index),
-                }
-            });
         Ok(Self {
             schema_version: SCHEMA_VERSION,
             run: run.id.clone(),
@@ -134,9 +141,9 @@ impl RunDocument {
             stopped_by: standing.stopped_by.clone(),
             arms: arms.collect(),
             lifts: LiftEntry::all(report),
-            cells: cells.collect(),
+            cells: Vec::new(),
             triggers: Recognition::all(report)?,
-            trial: trial.map(|trial| TrialRecord::new(report, trial)).transpose()?,
+            trial: None,
         })
     }
 }
@@ -183,7 +190,7 @@ pub struct TrialRecord {
 }
 
 impl TrialRecord {
-    pub(crate) fn new(report: &Report, trial: Trial) -> Result<Self, Error> {
+    pub fn new(report: &Report, trial: Trial) -> Result<Self, Error> {
         let (plan, standing) = (&report.run.plan, report.standing.of(trial));
         let grounds = report.grounds(standing)?;
         Ok(Self {

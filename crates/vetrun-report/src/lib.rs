@@ -17,7 +17,7 @@ pub mod terminal;
 
 pub use document::{RunDocument, RunListing, TrialRecord};
 pub use failure::Failure;
-pub use report::Report;
+pub use report::{Grounds, Report};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -19,12 +19,12 @@ pub struct Report {
 
 /// Why a trial has its outcome.
 #[derive(Default)]
-pub(crate) struct Grounds {
+pub struct Grounds {
     /// Of the attempt that gave the outcome.
-    pub(crate) record: Option<AttemptRecord>,
+    pub record: Option<AttemptRecord>,
     /// A limit that was overrun counts as a check.
-    pub(crate) checks: Vec<CheckResult>,
-    pub(crate) fault: Option<Fault>,
+    pub checks: Vec<CheckResult>,
+    pub fault: Option<Fault>,
 }
 
 impl Report {
@@ -150,7 +150,7 @@ impl Report {
         Ok(by_case.into_iter().sum())
     }
 
-    pub(crate) fn grounds(&self, trial: &TrialStanding) -> Result<Grounds, Error> {
+    pub fn grounds(&self, trial: &TrialStanding) -> Result<Grounds, Error> {
         let Some(decisive) = trial.decisive else { return Ok(Grounds::default()) };
         let attempts = self.run.attempts_of(trial.trial)?;
         let record = attempts
@@ -171,7 +171,7 @@ impl Report {
         self.standing.of(trial).decisive.map_or(Ok(None), |attempt| self.run.part(attempt, name))
     }
 
-    pub(crate) fn json_part<T: serde::de::DeserializeOwned>(
+    pub fn json_part<T: serde::de::DeserializeOwned>(
         &self,
         trial: Trial,
         name: &str,
@@ -179,7 +179,7 @@ impl Report {
         Ok(self.part(trial, name)?.and_then(|json| serde_json::from_slice(&json).ok()))
     }
 
-    pub(crate) fn trajectory(&self, trial: Trial) -> Result<Option<Trajectory>, Error> {
+    pub fn trajectory(&self, trial: Trial) -> Result<Option<Trajectory>, Error> {
         self.json_part(trial, evidence::TRAJECTORY)
     }
 }
