@@ -43,6 +43,7 @@ pub(super) fn grade(args: &GradeArgs, store: &Store) -> Result<Exit, Failure> {
         path: &path,
         args: &SuiteArgs::default(),
         replay: None,
+        seed: None,
         earlier: Some(&plan),
         store,
         purpose: Purpose::Grade,
@@ -57,7 +58,8 @@ pub(super) fn grade(args: &GradeArgs, store: &Store) -> Result<Exit, Failure> {
     let grader = suite.grader(&plan, &supervisor)?;
     grader.warnings().iter().for_each(|warning| console::warning(warning));
     let rubric = Rubric { stop_early: writer.run().rubric.stop_early, ..grader.rubric() };
-    session::hold(writer, &*grader, &suite.secrets()?, &supervisor, &args.session, |session| {
+    let jobs = args.session.jobs.of(&*suite);
+    session::hold(writer, &*grader, &suite.secrets()?, &supervisor, jobs, |session| {
         session.regrade(rubric)
     })?;
     if supervisor.interrupt().is_raised() {

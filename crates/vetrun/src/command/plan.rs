@@ -7,6 +7,7 @@ use vetrun_process::{Interrupt, Supervisor};
 use vetrun_report::forecast::{Forecast, Intent, write_forecast};
 use vetrun_report::write_json;
 
+use super::session::Jobs;
 use super::suite_args::SuiteArgs;
 use crate::cli::Format;
 use crate::console;
@@ -17,9 +18,8 @@ use crate::kind::{Kind, Loading};
 pub(crate) struct PlanArgs {
     #[command(flatten)]
     suite: SuiteArgs,
-    /// How many trials the run would work on at once
-    #[arg(long, short, value_name = "N", default_value = "4")]
-    jobs: std::num::NonZeroUsize,
+    #[command(flatten)]
+    jobs: Jobs,
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
 }
@@ -50,8 +50,13 @@ pub(super) fn plan(args: &PlanArgs, store: &Store) -> Result<Exit, Failure> {
     let reuse = runner.map(|runner| Reuse::find(store, &plan, &runner.surroundings(), None));
     let reusable = reuse.transpose()?.map(|reuse| reuse.trials().collect());
 
-    let intent =
-        Intent { plan: &plan, rubric: &rubric, jobs: args.jobs.get(), reusable, reuse_obstacles };
+    let intent = Intent {
+        plan: &plan,
+        rubric: &rubric,
+        jobs: args.jobs.of(&*suite),
+        reusable,
+        reuse_obstacles,
+    };
     let mut forecast = Forecast::new(&intent, store)?;
     forecast.warnings.extend(obstacle);
     forecast.warnings.iter().for_each(|warning| console::warning(warning));

@@ -41,7 +41,7 @@ pub(crate) struct RunArgs {
     /// When a quota is spent, pause until it is back, and do not stop
     #[arg(long, help_heading = agent::HEADING)]
     pub(crate) wait_for_quota: bool,
-    /// Fixes the order of the trials [default: random]
+    /// Fixes the order of the trials, or a tournament's secret [default: random]
     #[arg(long, value_name = "N")]
     pub(crate) seed: Option<u64>,
     #[command(flatten)]
@@ -81,6 +81,9 @@ impl FromStr for MaxCost {
 
 pub(super) fn run(args: &RunArgs, store: &Store) -> Result<Exit, Failure> {
     let flags = [
+        ("--seed", args.seed.is_some()),
+        ("--shard", args.shard.is_some()),
+        ("--stop-early", args.stop_early),
         ("--reuse", args.reuse),
         ("--replay", args.replay.is_some()),
         ("--wait-for-quota", args.wait_for_quota),
@@ -97,6 +100,7 @@ pub(super) fn run(args: &RunArgs, store: &Store) -> Result<Exit, Failure> {
         path: &path,
         args: &args.suite,
         replay: recording.clone(),
+        seed: args.seed,
         earlier: earlier.map(|run| &run.plan),
         store,
         purpose: Purpose::Run,
@@ -115,8 +119,10 @@ pub(super) fn run(args: &RunArgs, store: &Store) -> Result<Exit, Failure> {
     let runner = runner?;
     let (mut plan, surroundings, secrets) =
         (runner.plan(), runner.surroundings(), &runner.secrets());
+    let is_shuffled = plan.order != Order::Listed;
     if let Some(earlier) = earlier {
-        plan.order = args.seed.map_or(earlier.plan.order, |seed| Order::Rounds { seed });
+        let seed = args.seed.filter(|_| is_shuffled);
+        plan.order = seed.map_or(earlier.plan.order, |seed| Order::Rounds { seed });
         refuse_changes(earlier, &plan)?;
     }
     let mut reuse = Reuse::default();
@@ -124,7 +130,7 @@ pub(super) fn run(args: &RunArgs, store: &Store) -> Result<Exit, Failure> {
         runner.reuse_warnings().iter().for_each(|warning| console::warning(warning));
         reuse = Reuse::find(store, &plan, &surroundings, earlier)?;
     }
-    if earlier.is_none() {
+    if earlier.is_none() && is_shuffled {
         plan.order = first_order(args, &plan, recording.as_deref(), &reuse)?;
     }
 
@@ -159,13 +165,16 @@ pub(super) fn run(args: &RunArgs, store: &Store) -> Result<Exit, Failure> {
 
     let shard = writer.run().terms.shard;
     let file = writer.run().path.clone();
-    let worked = session::hold(writer, &*grader, secrets, &supervisor, &args.session, |session| {
+    runner.open()?;
+    let jobs = args.session.jobs.of(&*suite);
+    let worked = session::hold(writer, &*grader, secrets, &supervisor, jobs, |session| {
         session.waits = args.wait_for_quota;
         session.run(&*runner, &plan, rubric)
     });
     let how_to_resume =
         format!("What has finished is stored. To continue: {}", resume_command(args, shard, store));
-    worked.inspect_err(|_| console::note(&how_to_resume))?;
+    let close = |()| Ok(runner.close(&RunFile::open(&file)?)?);
+    worked.map_err(Failure::from).and_then(close).inspect_err(|_| console::note(&how_to_resume))?;
     let exit = session::finish(&file, &args.session);
     if supervisor.interrupt().is_raised() {
         console::note(&format!("Interrupted. {how_to_resume}"));

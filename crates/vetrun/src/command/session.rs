@@ -12,17 +12,30 @@ use vetrun_report::{Report, RunDocument, write_json};
 use crate::cli::Format;
 use crate::console;
 use crate::exit::{Exit, Failure};
+use crate::kind::Suite;
 
 #[derive(Args)]
 pub(crate) struct SessionArgs {
-    /// How many trials to work on at once
-    #[arg(long, short, value_name = "N", default_value = "4")]
-    pub(crate) jobs: NonZeroUsize,
+    #[command(flatten)]
+    pub(crate) jobs: Jobs,
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub(crate) format: Format,
     /// What an inconclusive verdict does to the exit code
     #[arg(long, value_enum, value_name = "ACTION", default_value_t, ignore_case = true)]
     on_inconclusive: OnInconclusive,
+}
+
+#[derive(Args)]
+pub(crate) struct Jobs {
+    /// How many trials to work on at once [default: 4, or a tournament's `workers`]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+}
+
+impl Jobs {
+    pub(super) fn of(&self, suite: &dyn Suite) -> usize {
+        self.jobs.map_or_else(|| suite.jobs(), NonZeroUsize::get)
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -45,7 +58,7 @@ pub(super) fn hold(
     grader: &dyn Grader,
     secrets: &Secrets,
     supervisor: &Supervisor,
-    args: &SessionArgs,
+    jobs: usize,
     work: impl FnOnce(&mut Session<'_>) -> Result<(), Error>,
 ) -> Result<(), Error> {
     let (plan, mut stderr) = (writer.run().plan.clone(), anstream::stderr());
@@ -53,7 +66,7 @@ pub(super) fn hold(
     work(&mut Session {
         writer: &mut writer,
         grader,
-        jobs: args.jobs.get(),
+        jobs,
         waits: false,
         secrets,
         interrupt: supervisor.interrupt(),

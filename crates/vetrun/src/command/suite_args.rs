@@ -30,6 +30,11 @@ pub(crate) struct SuiteArgs {
 
 impl SuiteArgs {
     pub(crate) fn flags(&self) -> Vec<Flag> {
-        [&self.of_agents.flags()[..], &self.of_conformance.flags()].concat()
+        let own = [
+            ("--trials", self.trials.is_some()),
+            ("--case", !self.case.is_empty()),
+            ("--arm", !self.arm.is_empty()),
+        ];
+        [&own[..], &self.of_agents.flags(), &self.of_conformance.flags()].concat()
     }
 }

@@ -19,6 +19,12 @@ use crate::exit::Failure;
 pub(super) const KIND: Kind = Kind {
     name: vetrun_agent::KIND,
     flags: &[
+        "--trials",
+        "--case",
+        "--arm",
+        "--seed",
+        "--shard",
+        "--stop-early",
         "--tag",
         "--agent",
         "--model",

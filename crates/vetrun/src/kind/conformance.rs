@@ -15,6 +15,12 @@ use crate::exit::Failure;
 pub(super) const KIND: Kind = Kind {
     name: vetrun_conformance::KIND,
     flags: &[
+        "--trials",
+        "--case",
+        "--arm",
+        "--seed",
+        "--shard",
+        "--stop-early",
         "--program",
         "--schemas",
         "--timeout",

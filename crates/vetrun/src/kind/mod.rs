@@ -7,7 +7,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
-use vetrun_engine::{Gate, Grader, Plan, Purpose, Rubric, Secrets, Shape, Store, Unready};
+use vetrun_engine::{Gate, Grader, Plan, Purpose, Rubric, RunFile, Secrets, Shape, Store, Unready};
 use vetrun_input::Problems;
 use vetrun_process::Supervisor;
 
@@ -17,6 +17,8 @@ use crate::exit::Failure;
 
 /// Where a path could be a suite of several kinds, the flags decide, and then this order.
 const KINDS: [&Kind; 2] = [&agent::KIND, &conformance::KIND];
+
+pub(crate) const USUAL_JOBS: usize = 4;
 
 pub(crate) struct Kind {
     /// As in a plan.
@@ -40,6 +42,7 @@ pub(crate) struct Loading<'a> {
     pub(crate) args: &'a SuiteArgs,
     /// The run file whose model turns are played again.
     pub(crate) replay: Option<PathBuf>,
+    pub(crate) seed: Option<u64>,
     /// Of the run that is continued. Its flags hold where no others are given.
     pub(crate) earlier: Option<&'a Plan>,
     pub(crate) store: &'a Store,
@@ -60,6 +63,11 @@ pub(crate) trait Suite {
         plan: &'a Plan,
         supervisor: &'a Supervisor,
     ) -> Result<Box<dyn SuiteGrader + 'a>, Unready>;
+
+    /// How many trials to work on at once, unless `--jobs` says.
+    fn jobs(&self) -> usize {
+        USUAL_JOBS
+    }
 
     /// What is amiss and yet keeps no run from starting.
     fn lint(&self) -> Problems {
@@ -84,6 +92,7 @@ pub(crate) trait Suite {
 
 /// A suite that is ready for its attempts.
 pub(crate) trait Runner: vetrun_engine::Kind {
+    /// An order in rounds gets its seed from the command. A listed one stays.
     fn plan(&self) -> Plan;
 
     fn inputs(&self) -> Box<dyn Iterator<Item = io::Result<(String, Vec<u8>)>> + '_>;
@@ -99,6 +108,16 @@ pub(crate) trait Runner: vetrun_engine::Kind {
 
     fn reuse_warnings(&self) -> Vec<String> {
         Vec::new()
+    }
+
+    /// Writes what must be outside the run file before any attempt starts.
+    fn open(&self) -> Result<(), Unready> {
+        Ok(())
+    }
+
+    /// Writes what the kind publishes of a run, be it finished or interrupted.
+    fn close(&self, _: &RunFile) -> Result<(), Unready> {
+        Ok(())
     }
 }
 
@@ -129,11 +148,18 @@ impl Kind {
         let flags = [&args.flags()[..], own].concat();
         let located = KINDS.map(|kind| (kind, kind.locate(args.suite.as_deref())));
         let rank =
-            |(kind, path): &(&Self, PathBuf)| (!(kind.is_at)(path), kind.refuse(&flags).is_err());
+            |(kind, path): &(&Self, PathBuf)| (!kind.claims(path), kind.refuse(&flags).is_err());
         let [first, others @ ..] = located;
         let (kind, path) =
             others.into_iter().fold(first, |best, next| std::cmp::min_by_key(best, next, rank));
         kind.refuse(&flags).map(|()| (kind, path))
+    }
+
+    /// Any file may be an agent suite, unless another kind knows it for its own.
+    fn claims(&self, path: &Path) -> bool {
+        let mut others = KINDS.iter().filter(|kind| kind.name != self.name);
+        let gives_way = self.name == agent::KIND.name && path.is_file();
+        (self.is_at)(path) && !(gives_way && others.any(|kind| (kind.is_at)(path)))
     }
 
     pub(crate) fn of(plan: &Plan) -> Result<&'static Self, Failure> {
@@ -169,7 +195,7 @@ impl Kind {
 
 impl<'a> Loading<'a> {
     pub(crate) fn to_check(path: &'a Path, args: &'a SuiteArgs, store: &'a Store) -> Self {
-        Self { path, args, replay: None, earlier: None, store, purpose: Purpose::Check }
+        Self { path, args, replay: None, seed: None, earlier: None, store, purpose: Purpose::Check }
     }
 
     /// The flags that the earlier run was started with.
