@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use vetrun_input::json::{self, Limits};
 use vetrun_input::{Digest, Reader};
 
+use super::inside;
 use super::library::Library;
 use super::node::{Effect, Flaw, Node, Read};
 use super::script::{Bindings, Script, ScriptReader};
@@ -56,13 +57,16 @@ pub(super) struct Complaints {
 }
 
 impl<'a> CaseFile<'a> {
-    pub(super) fn open(path: &'a Path) -> Self {
+    pub(super) fn open(path: &'a Path, scope: &Path) -> Self {
         let mut reader = Reader::default();
-        let text = match path.is_file() {
-            true => reader.text(path, None).ok_or_else(|| {
+        let text = if !path.is_file() {
+            Err(format!("{} leads to no file", path.display()))
+        } else if let Err(astray) = inside::real(scope, path) {
+            Err(astray.describe(&path.to_string_lossy(), scope))
+        } else {
+            reader.text(path, None).ok_or_else(|| {
                 reader.into_problems().errors().map(|error| error.to_string()).collect()
-            }),
-            false => Err(format!("{} leads to no file", path.display())),
+            })
         };
         let id = text.as_ref().ok().and_then(|text| Node(text).open().ok()?.get("id")?.text().ok());
         let id = id.filter(|id| !id.is_empty()).unwrap_or_else(|| path.display().to_string());

@@ -34,7 +34,11 @@ impl Astray {
 
 /// The canonical path of what `name` leads to below `root`.
 pub(crate) fn find(root: &Path, name: &str) -> Result<PathBuf, Astray> {
-    let path = root.join(relative(Path::new(name)).ok_or(Astray::Leaves)?);
+    real(root, &root.join(relative(Path::new(name)).ok_or(Astray::Leaves)?))
+}
+
+/// The same for a path that starts with `root`.
+pub(super) fn real(root: &Path, path: &Path) -> Result<PathBuf, Astray> {
     let real = path.canonicalize().map_err(Astray::Unreadable)?;
     let root = root.canonicalize().map_err(Astray::Unreadable)?;
     real.starts_with(root).then_some(real).ok_or(Astray::Leaves)

@@ -99,7 +99,7 @@ fn read_cases(
         let (mut library, first) =
             (Library::new(scope.folder.join("fixtures"), schemas), cases.len());
         for path in scope.case_files(&mut complaints.reader) {
-            let file = CaseFile::open(&path);
+            let file = CaseFile::open(&path, &scope.folder);
             let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
             let name = if are_several { format!("{}/{stem}", scope.label) } else { stem.clone() };
             if !request.cases.is_empty() {

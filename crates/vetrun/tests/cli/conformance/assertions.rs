@@ -127,6 +127,19 @@ fn no_path_or_link_leaves_its_root() {
 }
 
 #[test]
+fn a_case_file_stays_in_its_scope() {
+    let project = project();
+    project.case("own", "true", json!([exit(0)]));
+    for file in ["suite/kept.json", "outside.json"] {
+        project.write(file, super::case("linked", "true", json!([exit(0)]), json!({})));
+    }
+    project.link("suite/cases/in.json", "../kept.json");
+    project.link("suite/cases/out.json", "../../outside.json");
+    let ran = project.sm("").exits(1).prints("leads out of");
+    ran.has(&["linked", "suite/cases/out.json runtime-error", "own"]);
+}
+
+#[test]
 fn schemas_refer_to_each_other_offline() {
     let project = project();
     for (name, schema) in [
