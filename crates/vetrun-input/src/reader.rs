@@ -22,8 +22,7 @@ pub struct Reader {
     /// Where something could not be read, and was left out.
     losses: BTreeSet<Span>,
     is_lenient: bool,
-    /// `<<` is then a key like any other, as in YAML 1.2.
-    ignores_merges: bool,
+    habits: yaml::Habits,
     typing: Option<Typing>,
 }
 
@@ -34,8 +33,10 @@ impl Reader {
         Self { is_lenient, ..Self::default() }
     }
 
-    pub fn without_merges(self) -> Self {
-        Self { ignores_merges: true, ..self }
+    /// Reads as npm's `yaml` does. A tag that it does not know is an error unless this is lenient.
+    pub fn as_javascript(self) -> Self {
+        let habits = yaml::Habits { ignores_merges: true, drops_tags: self.is_lenient };
+        Self { habits, ..self }
     }
 
     /// For a format in which a scalar has the type that `typing` gives it, whatever is wanted.
@@ -78,7 +79,7 @@ impl Reader {
     /// As [`Reader::parse`], for text that has been read from `path` already.
     pub fn parse_text(&mut self, path: &Path, text: String) -> Option<Unread> {
         let mut found = Vec::new();
-        let root = yaml::parse(self.next_file(), &text, !self.ignores_merges, &mut found);
+        let root = yaml::parse(self.next_file(), &text, self.habits, &mut found);
         self.add_file(path, text, found);
         root
     }

@@ -177,7 +177,7 @@ impl Loader<'_> {
         }
         match &case.prompt {
             Some(prompt) if prompt.trim().is_empty() => {
-                self.reader.error(
+                self.refuse_unless_harness_eval(
                     prompt.span,
                     "this prompt is empty",
                     "say what the agent is to do",

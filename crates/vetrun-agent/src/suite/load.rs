@@ -8,7 +8,7 @@ use vetrun_engine::{MAX_TRIALS, Store};
 use vetrun_input::{Located, Problems, Reader, Span, Validator};
 
 use super::format::Draft;
-use super::{Hidden, Purpose, Request, Skill, Suite};
+use super::{Dialect, Hidden, Purpose, Request, Skill, Suite};
 
 /// The state of one load. The modules beside this one each add their part.
 pub(super) struct Loader<'a> {
@@ -36,6 +36,7 @@ pub(super) fn load(
     // All that is hidden comes first, since fixtures and sandbox paths are judged against it.
     loader.hidden.add(&store.own_folder());
     request.replay.iter().for_each(|run| loader.hidden.add(run));
+    let stored_runs = loader.hidden.clone();
     let Some(draft) = loader.draft(path) else { return loader.reader.finish(None) };
     loader.hide_siblings(path, &draft);
     loader.load_skills(&draft);
@@ -69,6 +70,7 @@ pub(super) fn load(
         skills,
         gate,
         hidden,
+        stored_runs,
         secrets: OnceLock::new(),
         play: None,
         original,
@@ -94,6 +96,10 @@ pub(super) fn load(
     reader.finish(Some(suite))
 }
 
+pub(super) fn is_name(text: &str) -> bool {
+    !text.trim().is_empty() && text.len() <= 200 && !text.contains(char::is_control)
+}
+
 impl<'a> Loader<'a> {
     pub(super) fn new(request: &'a Request, purpose: Purpose) -> Self {
         Self {
@@ -108,12 +114,17 @@ impl<'a> Loader<'a> {
 
     /// Names appear in trial names, terminals and file names.
     pub(super) fn check_name(&mut self, name: &Located<String>) {
-        if name.trim().is_empty() || name.contains(char::is_control) || name.len() > 200 {
-            self.reader.error(
-                name.span,
-                "this is no use as a name",
-                "write one short line, such as `drafts-notes`",
-            );
+        if !is_name(name) {
+            let help = "write one short line, such as `drafts-notes`";
+            self.refuse_unless_harness_eval(name.span, "this is no use as a name", help);
+        }
+    }
+
+    /// Whatever harness-eval loads must load under its command line.
+    pub(super) fn refuse_unless_harness_eval(&mut self, span: Span, cause: &str, help: &str) {
+        match self.request.dialect {
+            Some(Dialect::HarnessEval) => self.reader.warn(span, cause, help),
+            _ => self.reader.error(span, cause, help),
         }
     }
 

@@ -61,6 +61,8 @@ pub struct Suite {
     /// The folders that stay out of evidence.
     pub(crate) build_output: Vec<Glob>,
     pub(crate) hidden: Hidden,
+    /// The part of `hidden` that not even a check may see.
+    pub(crate) stored_runs: Hidden,
     /// Gathered when they are first needed.
     pub(crate) secrets: OnceLock<Secrets>,
     /// Set in a rehearsal.

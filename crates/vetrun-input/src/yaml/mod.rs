@@ -24,14 +24,23 @@ use error::Key;
 pub use typed::Typing;
 pub use unread::{Later, Unread};
 
+/// Where another tool's parser departs from ours.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Habits {
+    /// `<<` is a key like any other, as in YAML 1.2.
+    pub(crate) ignores_merges: bool,
+    /// A value with an unknown tag is read as text, with a warning.
+    pub(crate) drops_tags: bool,
+}
+
 /// Parses `text`, which is file number `file`.
 pub(crate) fn parse(
     file: usize,
     text: &str,
-    merges: bool,
+    habits: Habits,
     problems: &mut Vec<Problem>,
 ) -> Option<Unread> {
-    tree::parse(file, text, merges, problems).map(Unread).map_err(|fatal| problems.push(fatal)).ok()
+    tree::parse(file, text, habits, problems).map(Unread).map_err(|fatal| problems.push(fatal)).ok()
 }
 
 /// Gives up after `patience` problems. `losses` gets the place of each node that was left out.

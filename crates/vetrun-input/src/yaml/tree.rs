@@ -6,6 +6,7 @@ use std::rc::Rc;
 use granit_parser::{Event, Marker, Parser, ScalarStyle, Tag};
 use serde_json::Value;
 
+use super::Habits;
 use crate::problem::{Problem, Severity};
 use crate::{Span, template};
 
@@ -74,7 +75,7 @@ struct Open {
 
 struct Builder<'a> {
     text: &'a str,
-    merges: bool,
+    habits: Habits,
     problems: &'a mut Vec<Problem>,
     anchors: HashMap<usize, Rc<Node>>,
     open: Vec<Open>,
@@ -87,13 +88,13 @@ struct Builder<'a> {
 pub(super) fn parse(
     file: usize,
     text: &str,
-    merges: bool,
+    habits: Habits,
     problems: &mut Vec<Problem>,
 ) -> Result<Rc<Node>, Problem> {
     let offset = |marker: &Marker| marker.byte_offset().unwrap_or(0);
     let mut builder = Builder {
         text,
-        merges,
+        habits,
         problems,
         anchors: HashMap::new(),
         open: Vec::new(),
@@ -214,8 +215,10 @@ impl Builder<'_> {
         let mut seen = HashSet::new();
         for [key, value] in children.as_chunks().0 {
             match (key.text(), &value.content) {
-                (Some("<<"), Content::List(sources)) if self.merges => merged.extend(sources),
-                (Some("<<"), _) if self.merges => merged.push(value),
+                (Some("<<"), Content::List(sources)) if !self.habits.ignores_merges => {
+                    merged.extend(sources)
+                }
+                (Some("<<"), _) if !self.habits.ignores_merges => merged.push(value),
                 (Some(name), _) if !seen.insert(name) => self.problems.push(Problem::error(
                     key.span,
                     format!("`{name}` is given twice"),
@@ -237,15 +240,18 @@ impl Builder<'_> {
         entries
     }
 
-    /// Whether the tag is `!!str`. One that is not YAML's own is refused: in `run: ! grep x f`
-    /// YAML takes the `!` for a tag, and dropping it would turn the check around.
+    /// Whether the tag makes a scalar text. One that is not YAML's own is refused: in
+    /// `run: ! grep x f` YAML takes the `!` for a tag, and dropping it would turn the check around.
     fn check_tag(&mut self, tag: Option<&Tag>, span: Span) -> bool {
         let Some(tag) = tag else { return false };
-        if tag.core_suffix().is_none() {
-            let cause = "YAML reads the `!` before this as a tag, not as text";
-            self.problems.push(Problem::error(span, cause, "put the whole value in quotes"));
+        if tag.core_suffix().is_some() {
+            return tag.is_yaml_core_schema_tag("str");
         }
-        tag.is_yaml_core_schema_tag("str")
+        let cause = "YAML reads the `!` before this as a tag, not as text";
+        let severity = if self.habits.drops_tags { Severity::Warning } else { Severity::Error };
+        let problem = Problem::error(span, cause, "put the whole value in quotes");
+        self.problems.push(Problem { severity, ..problem });
+        self.habits.drops_tags
     }
 
     /// In `answer_contains: fixes #41` the `#41` is a comment, and the check is weaker than meant.

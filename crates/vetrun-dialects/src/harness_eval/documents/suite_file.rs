@@ -59,7 +59,7 @@ pub(super) struct EnvelopeStep {
 impl SuiteFile {
     /// With its warnings.
     pub(super) fn read(named: &Path) -> Result<(Self, Problems), Problems> {
-        let (mut reader, path) = (Reader::new(true).without_merges(), at(named));
+        let (mut reader, path) = (Reader::new(true).as_javascript(), at(named));
         let file = reader.parse(&path, None).and_then(|root| {
             let bytes = std::fs::read(&path).map_err(|error| {
                 reader.error(root.span(), error.to_string(), "check the file");

@@ -41,6 +41,10 @@ fn what_the_original_passes_over_is_a_warning_under_as_and_otherwise_refused() {
         (plain.clone() + "defaultConfig: {claudeCode: {pluginDirs: [gone]}}", 7, "cannot find"),
         (plain.clone() + "  repititions: 2", 7, "`repetitions`?"),
         (format!("{plain}- {}", case("a")), 7, "the id `a` is used twice"),
+        (plain.replace("id: a", "id: !name 7"), 3, "as a tag"),
+        (plain.replace("id: a", "id: ' '"), 3, "no use as a name"),
+        (plain.replace("id: a", "id: \"a\\nb\""), 3, "no use as a name"),
+        (plain.replace("label: m", &format!("label: {}", "m".repeat(300))), 1, "no use as a name"),
         (with("not_called: {tool: Bash, args: {}}"), 6, "unknown key `args`"),
         (with("not_called: 'A|B'"), 6, "`|` stands for itself"),
         (with("called_with: {tool: A, args: {n: {gte: 1, lte: 9}}}"), 6, "names of fields"),
@@ -53,6 +57,22 @@ fn what_the_original_passes_over_is_a_warning_under_as_and_otherwise_refused() {
         assert!(project.starts().is_empty());
         run(&project, "").exits(0).tells("warning").tells(message).tells(&place);
     }
+}
+
+#[test]
+fn any_name_and_a_blank_prompt_run_under_as() {
+    let id = format!("../\u{1b}[2J{}", "x".repeat(300));
+    let named = suite("answer ok", 1, "{not_called: Bash}")
+        .replace("id: a", &format!("id: {}", Value::from(&*id)));
+    let project = project(&named);
+    assert_eq!(ids(&report(&project, "--otel-output traces", 0)), [&id]);
+    assert_eq!(project.path("traces").read_dir().unwrap().count(), 1);
+    assert!(!run(&project, "").exits(0).to_string().contains("\u{1b}[2J"));
+
+    project.write("suite.yaml", suite(" ", 1, "{not_called: Bash}"));
+    project.vetrun("run suite.yaml").exits(2).tells("this prompt is empty");
+    let ran = run(&project, "--format json").tells("warning").tells("this prompt is empty");
+    assert_eq!(ids(&ran.json()), ["a"]);
 }
 
 #[test]

@@ -38,7 +38,7 @@ pub(crate) fn load_examiner(
 ) -> Result<(Examiner, Problems), Problems> {
     let request = Request::default();
     let mut loader = Loader::new(&request, Purpose::Run);
-    loader.reader = Reader::new(true).without_merges();
+    loader.reader = Reader::new(true).as_javascript();
     let block = file.map_or(Some(JudgeBlock::default()), |file| {
         let root = loader.reader.parse(file, None)?;
         let written = loader.reader.required(&root, "judge")?;

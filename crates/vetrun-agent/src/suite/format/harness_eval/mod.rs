@@ -26,7 +26,7 @@ use crate::script::Step;
 use crate::suite::Arm;
 use crate::suite::case_file::CaseFile;
 use crate::suite::file::SuiteFile;
-use crate::suite::load::Loader;
+use crate::suite::load::{Loader, is_name};
 use cases::WrittenCase;
 pub use cases::collation_key;
 use config::Config;
@@ -78,7 +78,7 @@ impl Loader<'_> {
         let file = if path.is_dir() { path.join(FILE) } else { path.to_owned() };
         let folder = file.parent().unwrap_or(path);
         self.hidden.add(&file);
-        self.reader = Reader::new(self.reader.is_lenient()).without_merges();
+        self.reader = Reader::new(self.reader.is_lenient()).as_javascript();
         let root = self.reader.parse(&file, None)?;
         self.reader.mapping(&root, &KEYS)?;
         let agent = self.harness_agent(&root);
@@ -241,7 +241,8 @@ impl Loader<'_> {
             script: case.script.or_else(usual),
             checks: assertions.chain(self.judged(case.expectations)).collect(),
             trials: Count::new(case.repetitions.try_into().unwrap_or(u32::MAX)),
-            tags: OneOrMore(case.category.into_iter().filter(|it| is_tag(it)).collect()),
+            // A category can be any text, and only a name is of use to `--tag`.
+            tags: OneOrMore(case.category.into_iter().filter(|it| is_name(it)).collect()),
             id: Some(case.id),
             prompt: Some(case.prompt),
             ..CaseFile::default()
@@ -259,11 +260,6 @@ impl Loader<'_> {
         };
         checks.filter(|_| self.request.dialect.is_none()).map(located).collect()
     }
-}
-
-/// A category can be any text, and only a name is of use to `--tag`.
-fn is_tag(category: &str) -> bool {
-    !category.trim().is_empty() && category.len() <= 200 && !category.contains(char::is_control)
 }
 
 /// It changes nothing, since it plays in the user's own folder: it reads a file that the prompt
