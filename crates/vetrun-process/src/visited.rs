@@ -42,6 +42,10 @@ impl Folders {
         fs::remove_file(place).err().is_none_or(|error| error.kind() == io::ErrorKind::NotFound)
     }
 
+    pub fn free_place_in_workspace(&self, relative: &Path) -> Option<PathBuf> {
+        self.plain_place_in_workspace(relative).filter(|place| place.symlink_metadata().is_err())
+    }
+
     fn plain_place_in_workspace(&self, relative: &Path) -> Option<PathBuf> {
         let place: PathBuf = self.workspace.join(relative).components().collect();
         let folder = place.parent()?;

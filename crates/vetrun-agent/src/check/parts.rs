@@ -114,6 +114,14 @@ impl Check {
                     .any(|leaf| matches!(leaf, Self::Waza(it) if it.is_about_skills())))
     }
 
+    /// The folders that its commands may read, though they hold the suite.
+    pub(crate) fn project_folders(&self) -> impl Iterator<Item = &std::path::PathBuf> {
+        self.leaves().into_iter().flat_map(|leaf| match leaf {
+            Self::Run(run) => run.project.as_slice(),
+            _ => &[],
+        })
+    }
+
     pub(crate) fn runs_a_command(&self) -> bool {
         self.leaves().iter().any(|leaf| matches!(leaf, Self::Run(_)))
     }

@@ -19,6 +19,7 @@ use crate::evidence::{self, Context};
 use crate::judge::Judges;
 use crate::suite::{Arm, Case};
 use crate::{Suite, Unready};
+use scene::Confinements;
 pub(crate) use scene::{NoFile, Scene};
 
 pub struct SuiteGrader<'a> {
@@ -30,7 +31,7 @@ pub struct SuiteGrader<'a> {
     references: References,
     /// The suite's, in the plan's order.
     cases: Vec<&'a Case>,
-    arms: Vec<(&'a Arm, Confinement)>,
+    arms: Vec<(&'a Arm, Confinements)>,
 }
 
 impl<'a> SuiteGrader<'a> {
@@ -51,13 +52,24 @@ impl<'a> SuiteGrader<'a> {
             .cases
             .iter()
             .map(|case| by_id.get(&*case.id).copied().ok_or_else(|| gone("case", &case.id)));
+        let checks = suite.cases.iter().flat_map(|case| &case.checks);
+        let project: HashSet<_> = checks.flat_map(|check| check.project_folders()).collect();
         let arms = plan.arms.iter().map(|planned| {
             let arm = suite
                 .arms
                 .iter()
                 .find(|arm| arm.name == planned.name)
                 .ok_or_else(|| gone("arm", &planned.name))?;
-            Ok((arm, Confinement::of_arm(arm, &suite.hidden, &[], supervisor)))
+            let of_project = (!project.is_empty()).then(|| {
+                let mut widened = Confinement::of_arm(arm, &suite.stored_runs, &[], supervisor);
+                for folder in &project {
+                    widened.sandbox.allow_reading(folder);
+                    widened.sandbox.allow_listing(folder);
+                }
+                widened
+            });
+            let of_agent = Confinement::of_arm(arm, &suite.hidden, &[], supervisor);
+            Ok((arm, Confinements { of_agent, of_project }))
         });
         let (cases, arms) =
             (cases.collect::<Result<Vec<_>, _>>()?, arms.collect::<Result<_, Unready>>()?);
@@ -145,7 +157,7 @@ impl Grader for SuiteGrader<'_> {
         receipts: &dyn Receipts,
     ) -> Result<Vec<CheckResult>, Error> {
         let cell = self.plan.cells[trial.cell];
-        let (case, (arm, confinement)) = (self.cases[cell.case], &self.arms[cell.arm]);
+        let (case, (arm, confinements)) = (self.cases[cell.case], &self.arms[cell.arm]);
         let parts = evidence::read::<Context>(evidence, evidence::CONTEXT)
             .zip(evidence::read(evidence, evidence::TRAJECTORY));
         let Some((context, trajectory)) = parts else {
@@ -161,7 +173,7 @@ impl Grader for SuiteGrader<'_> {
             references: &self.references,
             receipts,
             arm,
-            confinement,
+            confinements,
             supervisor: self.supervisor,
             secrets: &self.secrets,
             evidence,

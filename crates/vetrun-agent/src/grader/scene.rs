@@ -22,7 +22,7 @@ pub(crate) struct Scene<'a> {
     pub(crate) trajectory: Trajectory,
     pub(crate) profile: &'static Profile,
     pub(crate) arm: &'a Arm,
-    pub(crate) confinement: &'a Confinement,
+    pub(crate) confinements: &'a Confinements,
     pub(crate) supervisor: &'a Supervisor,
     pub(crate) secrets: &'a Secrets,
     pub(crate) suite: &'a Suite,
@@ -36,6 +36,13 @@ pub(crate) struct Scene<'a> {
     pub(crate) scores: RefCell<HashMap<String, f64>>,
     pub(super) inputs: &'a dyn Inputs,
     pub(super) workspace: OnceCell<Workspace>,
+}
+
+/// What the commands of an arm's checks run in.
+pub(crate) struct Confinements {
+    pub(crate) of_agent: Confinement,
+    /// Where a check has to read the suite's own folders. The stored runs stay hidden.
+    pub(crate) of_project: Option<Confinement>,
 }
 
 /// The workspace as the agent found it, and as the agent left it.

@@ -1,12 +1,11 @@
-//! Finds out whether a program reaches for a path.
+//! Finds out whether a program reaches for a path, by the time of its last access.
 
-use std::io;
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::PathBuf;
+use std::{fs, io};
 
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, utimensat};
 
-/// A link to nowhere. The kernel notes when a link is followed, as it does for no failed lookup.
 #[derive(Debug)]
 pub struct Tripwire {
     place: PathBuf,
@@ -15,11 +14,22 @@ pub struct Tripwire {
 }
 
 impl Tripwire {
-    pub fn lay(place: PathBuf) -> io::Result<Self> {
+    /// A link to nowhere. The kernel notes when a link is followed, as it does for no failed lookup.
+    pub fn for_lookups(place: PathBuf) -> io::Result<Self> {
         symlink("/nonexistent", &place)?;
+        Self::tested(place, |place| drop(place.metadata()))
+    }
+
+    /// An empty folder, since a search of a tree passes over links.
+    pub fn for_searches(place: PathBuf) -> io::Result<Self> {
+        fs::create_dir(&place)?;
+        Self::tested(place, |place| drop(place.read_dir().map(Iterator::count)))
+    }
+
+    fn tested(place: PathBuf, touch: fn(&PathBuf)) -> io::Result<Self> {
         let mut wire = Self { place, can_tell: true };
         wire.reset()?;
-        let _ = wire.place.metadata();
+        touch(&wire.place);
         wire.can_tell = wire.was_touched();
         wire.reset().map(|()| wire)
     }
@@ -32,6 +42,6 @@ impl Tripwire {
 
     /// Also true where that cannot be told.
     pub fn was_touched(&self) -> bool {
-        !self.can_tell || !self.place.symlink_metadata().is_ok_and(|link| link.atime() == 0)
+        !self.can_tell || !self.place.symlink_metadata().is_ok_and(|wire| wire.atime() == 0)
     }
 }

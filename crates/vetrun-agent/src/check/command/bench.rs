@@ -1,7 +1,7 @@
 //! The copy of the workspace that a `run` check works on.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
 
@@ -12,9 +12,8 @@ use vetrun_process::{Entry, Environment, Folders, Found, Output, Tree, Tripwire}
 use super::{Run, Script};
 use crate::check::finding::Truth;
 use crate::check::waza::view;
-use crate::confine::Confinement;
+
 use crate::grader::Scene;
-use crate::suite::Hidden;
 
 /// The agent's files, under those that it must have no say in.
 pub(super) struct Layout<'a> {
@@ -43,9 +42,8 @@ impl<'a> Layout<'a> {
         let whole = tree.clone();
         tree.retain(|path, entry| match whole.find(path) {
             _ if !matches!(entry, Entry::Link { .. }) => true,
-            Found::Outside(place) => {
-                place.is_some_and(|place| scene.confinement.sandbox.is_system_program(&place))
-            }
+            Found::Outside(place) => place
+                .is_some_and(|place| scene.confinements.of_agent.sandbox.is_system_program(&place)),
             _ if [&workspace.start, &verifier].iter().any(|own| own.get(path) == Some(entry)) => {
                 true
             }
@@ -96,14 +94,10 @@ impl<'a> Bench<'a> {
     }
 
     pub(super) fn run(&self, Script(script): &Script) -> io::Result<Output> {
-        let Scene { confinement, supervisor, arm, .. } = self.scene;
-        let project = &self.layout.run.project;
-        let widened = (!project.is_empty()).then(|| {
-            let mut widened = Confinement::of_arm(arm, &Hidden::default(), &[], supervisor);
-            project.iter().for_each(|folder| widened.sandbox.allow_reading(folder));
-            widened
-        });
-        let confinement = widened.as_ref().unwrap_or(confinement);
+        let Scene { confinements, supervisor, .. } = self.scene;
+        let of_project =
+            confinements.of_project.as_ref().filter(|_| !self.layout.run.project.is_empty());
+        let confinement = of_project.unwrap_or(&confinements.of_agent);
         confinement.run_script(script, &self.variables, &self.folders, self.patience(), supervisor)
     }
 
@@ -128,12 +122,9 @@ impl<'a> Bench<'a> {
     }
 
     /// A folder that was left out of the evidence, that nothing has built anew, and that the
-    /// command needs: it names it, or it failed and is caught reaching for it in a second run.
-    pub(super) fn missed_build_output(
-        &self,
-        command: &Script,
-        truth: Truth,
-    ) -> Result<Option<String>, Error> {
+    /// command needs: it names it, or is caught reaching for it in another run.
+    pub(super) fn missed_build_output(&self, truth: Truth) -> Result<Option<String>, Error> {
+        let run @ Run { command, prepare, .. } = self.layout.run;
         let is_missed = |(path, entry): &(&Path, &Entry)| {
             let is_cache =
                 path.file_name().is_some_and(|name| name.to_string_lossy().contains("cache"));
@@ -143,18 +134,39 @@ impl<'a> Bench<'a> {
         };
         let missed =
             Vec::from_iter(self.layout.tree.entries().filter(is_missed).map(|(path, _)| path));
-        let mut needed = missed.iter().find(|path| names(command, path));
-        let has_failed = truth < Truth::Unknown && self.layout.run.prepare.is_none();
-        if needed.is_none() && has_failed && !missed.is_empty() {
-            let second = Self::new(self.layout, self.scene)?;
-            let wires =
-                missed.iter().map(|path| Tripwire::lay(second.folders.workspace.join(path)));
-            let wires = wires.collect::<io::Result<Vec<_>>>()?;
-            second.run(command)?;
-            needed =
-                missed.iter().zip(wires).find(|(_, wire)| wire.was_touched()).map(|(path, _)| path);
+        let mut needed = missed.iter().copied().find(|path| names(command, path));
+        // Tools look for `node_modules` or `.venv` in passing. That says something only where a
+        // failed lookup can have decided the answer.
+        let has_failed = truth < Truth::Unknown && prepare.is_none();
+        if needed.is_none() && (has_failed || (truth == Truth::Yes && run.is_negated())) {
+            needed = self.first_tripped(&missed, Tripwire::for_lookups)?;
+        }
+        if needed.is_none() && (has_failed || truth == Truth::Yes) {
+            needed = self.first_tripped(&missed, Tripwire::for_searches)?;
         }
         Ok(needed.map(|path| path.display().to_string()))
+    }
+
+    /// Runs the command again on a new copy, with a wire in the place of each folder.
+    fn first_tripped<'p>(
+        &self,
+        folders: &[&'p Path],
+        lay: fn(PathBuf) -> io::Result<Tripwire>,
+    ) -> Result<Option<&'p Path>, Error> {
+        if folders.is_empty() {
+            return Ok(None);
+        }
+        let (again, Run { command, prepare, .. }) =
+            (Self::new(self.layout, self.scene)?, self.layout.run);
+        prepare.as_ref().map(|prepare| again.run(prepare)).transpose()?;
+        // `prepare` can have left a link on the way, or something in the folder's place.
+        let free = folders
+            .iter()
+            .filter_map(|path| Some((*path, again.folders.free_place_in_workspace(path)?)));
+        let wires =
+            free.map(|(path, place)| Ok((path, lay(place)?))).collect::<io::Result<Vec<_>>>()?;
+        again.run(command)?;
+        Ok(wires.into_iter().find(|(_, wire)| wire.was_touched()).map(|(path, _)| path))
     }
 }
 

@@ -45,7 +45,7 @@ pub(crate) struct Run {
     /// For Waza's `program`: folders that it may read, though they hold the suite. Its answer file
     /// holds Waza's output.
     #[serde(skip)]
-    project: Vec<PathBuf>,
+    pub(super) project: Vec<PathBuf>,
 }
 
 impl ShorthandFor for Run {
@@ -133,7 +133,7 @@ impl Run {
         if let Some(tampering) = bench.tampering().filter(|_| found.truth == Truth::Yes) {
             return Ok(Finding::new(Truth::Suspect, expected, tampering));
         }
-        match bench.missed_build_output(&self.command, found.truth)? {
+        match bench.missed_build_output(found.truth)? {
             Some(folder) => cannot_tell(format!(
                 "it needs ./{folder}, which is build output and was not kept; build it in `prepare`, or take it off `build_output` ({})",
                 found.seen

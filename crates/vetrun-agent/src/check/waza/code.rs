@@ -45,7 +45,7 @@ impl Language {
 
 impl Code {
     pub(super) fn put_to(&self, scene: &Scene<'_>) -> Result<Finding, Error> {
-        let Scene { confinement, supervisor, secrets, .. } = scene;
+        let Scene { confinements, supervisor, secrets, .. } = scene;
         let folders = supervisor.folders()?;
         let facts = json!([self.assertions, facts(scene)]).to_string();
         folders.write_in_temp(Path::new("facts.json"), facts.as_bytes())?;
@@ -58,7 +58,8 @@ impl Code {
             (&format!(r#"{command} "$TMPDIR/{name}" <"$TMPDIR/facts.json""#), Environment::new());
         let count = self.assertions.len();
         let patience = TIME_TO_START + TIME_PER_EXPRESSION.saturating_mul(count as u32);
-        let output = confinement.run_script(script, &variables, &folders, patience, supervisor)?;
+        let output =
+            confinements.of_agent.run_script(script, &variables, &folders, patience, supervisor)?;
         let answers = serde_json::from_slice::<Vec<Value>>(&output.stdout).unwrap_or_default();
         if !output.ending.is_success() || answers.len() != count {
             let ended = format!("{} {}", self.language.program(), output.ending);

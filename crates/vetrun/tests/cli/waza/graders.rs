@@ -96,6 +96,7 @@ fn graders_of_files_and_programs_see_the_final_workspace() {
         ("program", "{command: sh, args: [grade it.sh, World]}", true, 1.0),
         ("program", "{command: sh, args: [grade it.sh, Moon]}", false, 0.0),
         ("program", "{command: touch, args: [planted]}", false, 0.0),
+        ("program", "{command: sh, args: [-c, 'ls . && ! cat .vetrun/runs/*']}", true, 1.0),
     ];
     grade(WORK, &graders, |project| {
         project.write("fixtures/good.md", "alpha\nbeta\n");
