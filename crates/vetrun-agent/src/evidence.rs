@@ -58,7 +58,8 @@ pub fn file(digest: &Digest) -> String {
     format!("file/{digest}")
 }
 
-pub(crate) fn tree(digest: &Digest) -> String {
+/// The name of a starting tree, among the run's inputs.
+pub fn tree(digest: &Digest) -> String {
     format!("tree/{digest}")
 }
 

@@ -23,7 +23,7 @@ pub struct Transcript {
     pub halt: Option<Failure>,
     /// The tree of the last fixture.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) fixture: Option<Digest>,
+    pub fixture: Option<Digest>,
 }
 
 /// One process.
@@ -83,11 +83,11 @@ pub fn reply(index: usize) -> String {
 }
 
 /// A file's contents: among the run's inputs if a fixture has them, and otherwise in the evidence.
-pub(crate) fn file(digest: &Digest) -> String {
+pub fn file(digest: &Digest) -> String {
     format!("files/{digest}")
 }
 
 /// A fixture's listing, among the run's inputs.
-pub(crate) fn tree(digest: &Digest) -> String {
+pub fn tree(digest: &Digest) -> String {
     format!("trees/{digest}")
 }

@@ -28,7 +28,7 @@ pub use error::{Error, Unready};
 pub use gate::*;
 pub use kind::{Grader, Inputs, Kind, Lane, Purpose, Receipt, Receipts};
 pub use ledger::Ledger;
-pub use outcome::{Answer, Bearing, CheckResult, Outcome, Tally};
+pub use outcome::{Answer, Bearing, CheckResult, Outcome, Site, Tally};
 pub use plan::{
     Arm, Case, Cell, Label, MAX_TRIALS, OnFailure, Order, Plan, Rubric, Shape, SuitePath, Trial,
 };

@@ -48,6 +48,9 @@ pub struct CheckResult {
     /// The id of the call that decided the answer, if one did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub call: Option<String>,
+    /// The text that decided the answer, where no call did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub site: Option<Site>,
     /// The score that the answer was drawn from, if there was one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub score: Option<f64>,
@@ -71,6 +74,7 @@ impl CheckResult {
             seen: seen.into(),
             bearing: Bearing::Full,
             call: None,
+            site: None,
             score: None,
             detail: None,
         }
@@ -85,6 +89,22 @@ impl CheckResult {
     pub fn is_trouble(&self) -> bool {
         self.answer != Answer::Pass && self.bearing != Bearing::NotRehearsed
     }
+}
+
+/// A place in an attempt's evidence.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Site {
+    /// The subject's last message.
+    Answer,
+    /// The final workspace as a whole.
+    Workspace,
+    /// This path of the final workspace.
+    File(String),
+    /// What this probe printed.
+    Probe(String),
+    /// The first passage that a judge cited.
+    Passage(String),
 }
 
 /// What a check's answer counts toward.

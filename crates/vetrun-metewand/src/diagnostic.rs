@@ -20,7 +20,7 @@ pub struct Diagnostic {
     #[schemars(length(min = 1))]
     pub message: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-        #[schemars(extend("x-nullable" = true))]
+    #[schemars(extend("x-nullable" = true))]
     pub details: Option<Box<Map<String, Value>>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "SourceSpan")]

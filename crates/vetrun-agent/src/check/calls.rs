@@ -86,7 +86,9 @@ pub(super) fn skill_use(skill: &str, wanted: bool, scene: &Scene<'_>) -> Finding
         format!("the agent {} the skill {skill}", if wanted { "loads" } else { "does not load" });
     let trajectory = &scene.trajectory;
     if trajectory.skills_used.iter().any(|used| used == skill) {
-        return Finding::new(wanted, expected, "it loaded the skill");
+        let mut loads = trajectory.calls.iter().filter(|call| call.kind == Some(ToolKind::Skill));
+        let load = loads.find(|call| call.args.to_string().contains(skill));
+        return Finding::new(wanted, expected, "it loaded the skill").decided_by(load);
     }
     if let Some(reason) = trajectory.blind_spots.first() {
         return Finding::new(Truth::Unknown, expected, format!("no sign of it, but {reason}"));

@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::ops::Not;
 
-use vetrun_engine::{Answer, Bearing, CheckResult};
+use vetrun_engine::{Answer, Bearing, CheckResult, Site};
 
 use crate::trajectory::Call;
 
@@ -54,6 +54,7 @@ pub(crate) struct Finding {
     pub(super) expected: String,
     pub(super) seen: String,
     pub(super) call: Option<String>,
+    pub(super) site: Option<Site>,
     pub(super) score: Option<f64>,
 }
 
@@ -64,7 +65,7 @@ impl Finding {
         seen: impl Into<String>,
     ) -> Self {
         let (truth, expected, seen) = (truth.into(), expected.into(), seen.into());
-        Self { truth, expected, seen, call: None, score: None }
+        Self { truth, expected, seen, call: None, site: None, score: None }
     }
 
     /// For a check that would cost money in a scripted run. It is listed, and decides nothing.
@@ -74,6 +75,10 @@ impl Finding {
 
     pub(crate) fn decided_by(self, call: Option<&Call>) -> Self {
         Self { call: call.map(|call| call.id.clone()), ..self }
+    }
+
+    pub(crate) fn found_at(self, site: Option<Site>) -> Self {
+        Self { site: site.or(self.site), ..self }
     }
 
     pub(super) fn scored(self, score: f64) -> Self {
@@ -127,7 +132,7 @@ impl Finding {
             Truth::Unasked => (Answer::Unknown, Bearing::NotRehearsed),
             Truth::Yes => (Answer::Pass, bearing),
         };
-        let Self { expected, seen, call, score, .. } = self;
-        CheckResult { check, answer, expected, seen, bearing, call, score, detail: None }
+        let Self { expected, seen, call, site, score, .. } = self;
+        CheckResult { check, answer, expected, seen, bearing, call, site, score, detail: None }
     }
 }

@@ -24,7 +24,7 @@ mod written;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use vetrun_engine::{Bearing, CheckResult, Error};
+use vetrun_engine::{Bearing, CheckResult, Error, Site};
 use vetrun_input::{Count, Dollars, Located, Regex, Shorthand, TimeLimit};
 
 use crate::grader::Scene;
@@ -137,7 +137,7 @@ impl Check {
 
     fn find(&self, scene: &Scene<'_>) -> Result<Finding, Error> {
         let trajectory = &scene.trajectory;
-        Ok(match self {
+        let finding = match self {
             Self::SkillUsed(skill) => calls::skill_use(skill, true, scene),
             Self::SkillNotUsed(skill) => calls::skill_use(skill, false, scene),
             Self::SkillsInOrder(skills) => skill_order::put_to(skills, scene),
@@ -150,17 +150,17 @@ impl Check {
             Self::AnswerSchema(schema) => text::answer_schema(schema, scene),
             Self::Answer(pattern) => text::answer(pattern, scene),
             Self::FileExists(path) => files::exists(path, &scene.workspace()?.end),
-            Self::File(files) => {
-                Finding::all(files.iter().map(|(path, pattern)| text::file(path, pattern, scene)))?
-            }
-            Self::Snapshot(files) => Finding::all(
-                files.iter().map(|(path, wanted)| snapshot::put_to(path, wanted, scene)),
-            )?,
+            Self::File(files) => Finding::all(files.iter().map(|(path, pattern)| {
+                text::file(path, pattern, scene).map(|found| found.found_at(Some(path.site())))
+            }))?,
+            Self::Snapshot(files) => Finding::all(files.iter().map(|(path, wanted)| {
+                snapshot::put_to(path, wanted, scene).map(|found| found.found_at(Some(path.site())))
+            }))?,
             Self::Unchanged(regions) => files::unchanged(regions, scene)?,
             Self::OnlyChanged(regions) => files::only_changed(regions, scene)?,
-            Self::Probe(probes) => Finding::all_of(
-                probes.iter().map(|(name, pattern)| text::probe(name, pattern, scene)),
-            ),
+            Self::Probe(probes) => Finding::all_of(probes.iter().map(|(name, pattern)| {
+                text::probe(name, pattern, scene).found_at(Some(Site::Probe(name.to_string())))
+            })),
             Self::CostUnder(limit) => budget::cost(*limit, scene),
             Self::TokensUnder(limits) => limits.put_to(scene),
             Self::TurnsUnder(limit) => {
@@ -180,6 +180,22 @@ impl Check {
             Self::Share(share) => share.put_to(scene)?,
             Self::Graded(graded) => graded.put_to(scene)?,
             Self::Waza(leaf) => leaf.put_to(scene)?,
-        })
+        };
+        Ok(finding.found_at(self.site()))
+    }
+
+    /// Where it looks, if that is the same whatever it finds.
+    fn site(&self) -> Option<Site> {
+        match self {
+            Self::AnswerContains(_)
+            | Self::AnswerMatches(_)
+            | Self::AnswerSchema(_)
+            | Self::Answer(_)
+            | Self::Fact(Fact::Response, _) => Some(Site::Answer),
+            Self::Waza(leaf) if matches!(**leaf, waza::Leaf::Output(_)) => Some(Site::Answer),
+            Self::FileExists(path) => Some(path.site()),
+            Self::Unchanged(_) | Self::OnlyChanged(_) | Self::Run(_) => Some(Site::Workspace),
+            _ => None,
+        }
     }
 }

@@ -53,7 +53,9 @@ impl Share {
         let shown = if missed.is_empty() { findings.iter().collect() } else { missed };
         let expected = Vec::from_iter(shown.iter().map(|found| &*found.expected)).join(", and ");
         let seen = if seen.is_empty() { tally } else { format!("{} ({tally})", seen.join("; ")) };
-        let found = Finding::new(truth, expected, seen);
+        let call = shown.iter().find_map(|found| found.call.clone());
+        let site = shown.iter().find_map(|found| found.site.clone());
+        let found = Finding { call, site, ..Finding::new(truth, expected, seen) };
         match truth {
             Truth::Unknown | Truth::Unasked => found,
             _ => found.scored(share(Truth::Yes)),

@@ -81,6 +81,10 @@ impl<K, V> Collection for IndexMap<K, V> {
 pub(crate) struct WorkspacePath(pub(crate) String);
 
 impl WorkspacePath {
+    pub(super) fn site(&self) -> vetrun_engine::Site {
+        vetrun_engine::Site::File(self.0.clone())
+    }
+
     pub(crate) fn as_path(&self) -> &Path {
         Path::new(&self.0)
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use vetrun_engine::{Answer, Error};
+use vetrun_engine::{Answer, Error, Site};
 use vetrun_input::ShorthandFor;
 use vetrun_process::Changes;
 
@@ -89,18 +89,21 @@ impl JudgeCheck {
         let decision = match &self.among {
             Some((_, index)) => question.decide_by(scene, hold_on_each)?.map(|mut findings| {
                 let Item { answer, evidence } = findings.items.swap_remove(*index);
-                (answer, evidence)
+                (answer, evidence, None)
             }),
             None => question.decide(scene)?.map(|ruling| {
                 let cited = ruling.citations.iter().take(CITATIONS_SHOWN);
                 let cited = cited.map(|it| format!(" [{}: \"{}\"]", it.label, start_of(&it.text)));
-                (ruling.answer, ruling.reasoning + &cited.collect::<String>())
+                let site = ruling.citations.first().map(|it| Site::Passage(it.text.clone()));
+                (ruling.answer, ruling.reasoning + &cited.collect::<String>(), site)
             }),
         };
         Ok(match decision {
             Decision::NotRehearsed => Finding::not_rehearsed(claim),
             Decision::Undecided(reason) => Finding::new(Answer::Unknown, claim, reason),
-            Decision::Ruled((answer, seen)) => Finding::new(answer, claim, seen),
+            Decision::Ruled((answer, seen, site)) => {
+                Finding::new(answer, claim, seen).found_at(site)
+            }
         })
     }
 

@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub use vetrun_model::Tokens;
 
-pub use places::Places;
-pub(crate) use places::Relocation;
+pub use places::{Places, Relocation};
 pub(crate) use recorder::Recorder;
 pub use recorder::mend_surrogates;
 

@@ -23,14 +23,14 @@ pub struct Places {
 }
 
 /// Rewrites what one attempt said into the names of another.
-pub(crate) struct Relocation {
+pub struct Relocation {
     names: HashMap<String, String>,
     /// Absent if no name differs.
     finder: Option<Regex>,
 }
 
 impl Relocation {
-    pub(crate) fn between(from: &Trajectory, to: &Trajectory) -> Self {
+    pub fn between(from: &Trajectory, to: &Trajectory) -> Self {
         let pairs = names(from).into_iter().zip(names(to));
         let names: HashMap<_, _> =
             pairs.filter(|(from, to)| from != to && from.len() > 1 && to.len() > 1).collect();
@@ -41,12 +41,12 @@ impl Relocation {
         Self { names, finder }
     }
 
-    pub(crate) fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
+    pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let moved = |found: &Captures<'_>| self.names.get(&found[0]).map_or("", String::as_str);
         self.finder.as_ref().map_or(text.into(), |finder| finder.replace_all(text, moved))
     }
 
-    pub(crate) fn value(&self, value: &Value) -> Value {
+    pub fn value(&self, value: &Value) -> Value {
         match value {
             Value::String(text) => self.text(text).into(),
             Value::Array(items) => items.iter().map(|item| self.value(item)).collect(),

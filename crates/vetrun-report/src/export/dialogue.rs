@@ -8,24 +8,24 @@ use vetrun_agent::trajectory::{Call, Trajectory, Turn};
 /// Deeper sub-agents are listed with the main agent's, so that no stream can exhaust the stack.
 const DEEPEST: usize = 16;
 
-pub(super) struct Dialogue<'a> {
+pub struct Dialogue<'a> {
     /// The main agent's comes first, and each other after that of its caller.
-    pub(super) threads: Vec<Thread<'a>>,
+    pub threads: Vec<Thread<'a>>,
     /// By a call's index, the thread that it started.
-    pub(super) started: HashMap<usize, usize>,
+    pub started: HashMap<usize, usize>,
 }
 
 #[derive(Default)]
-pub(super) struct Thread<'a> {
+pub struct Thread<'a> {
     /// The call that started this sub-agent, if it is on record.
-    pub(super) caller: Option<&'a Call>,
+    pub caller: Option<&'a Call>,
     /// The indices of the threads that work for it.
-    pub(super) subagents: Vec<usize>,
-    pub(super) steps: Vec<Step<'a>>,
+    pub subagents: Vec<usize>,
+    pub steps: Vec<Step<'a>>,
     depth: usize,
 }
 
-pub(super) enum Step<'a> {
+pub enum Step<'a> {
     Prompt {
         text: &'a str,
         at_ms: u64,
@@ -39,7 +39,7 @@ pub(super) enum Step<'a> {
 }
 
 impl<'a> Dialogue<'a> {
-    pub(super) fn of(context: &'a Context, trajectory: &'a Trajectory) -> Self {
+    pub fn of(context: &'a Context, trajectory: &'a Trajectory) -> Self {
         let Trajectory { turns, calls, follow_ups_ms, .. } = trajectory;
         let mut calls_by_turn = vec![Vec::new(); turns.len() + 1];
         for (index, call) in calls.iter().enumerate() {
@@ -92,7 +92,7 @@ impl<'a> Thread<'a> {
     }
 
     /// A sub-agent's kind, as its caller named it.
-    pub(super) fn name(&self) -> &'a str {
+    pub fn name(&self) -> &'a str {
         let keys = ["subagent_type", "agent_type", "agent_name"];
         self.caller.and_then(|call| text_argument(call, &keys)).unwrap_or("sub-agent")
     }

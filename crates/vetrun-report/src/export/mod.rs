@@ -1,7 +1,7 @@
 //! A run in other formats. Trials come by case, then arm, then repetition.
 
 mod atif;
-mod dialogue;
+pub mod dialogue;
 mod junit;
 mod otlp;
 mod traced;
