@@ -35,8 +35,9 @@ pub struct Canonical {
 
 impl Canonical {
     pub fn of(message: &impl Serialize) -> Result<Self, Mismatch> {
+        let text = serde_json::to_vec(message).map_err(Mismatch::new)?;
         let mut canonical = Self::default();
-        canonical.set(&Object::from_line(&serde_json::to_vec(message).map_err(Mismatch::new)?)?);
+        canonical.set(&Json::parse(&text)?.into_object()?);
         Ok(canonical)
     }
 
