@@ -22,6 +22,9 @@ fn generate() -> Result<Vec<(PathBuf, String)>> {
         ("comparison", of_output::<Comparison>()),
         ("plan", of_output::<Forecast>()),
     ];
+    let own = schemas.map(|(name, schema)| (name.to_owned(), schema.to_value()));
+    let metewand = vetrun_metewand::schemas::generate();
+    let metewand = metewand.into_iter().map(|(name, schema)| (format!("metewand/{name}"), schema));
     let folder = crate::root().join("crates/vetrun-schemas/schemas");
     let file = |(name, schema)| {
         Ok((
@@ -29,7 +32,7 @@ fn generate() -> Result<Vec<(PathBuf, String)>> {
             serde_json::to_string_pretty(&schema)? + "\n",
         ))
     };
-    schemas.into_iter().map(file).collect()
+    own.into_iter().chain(metewand).map(file).collect()
 }
 
 pub(crate) fn write() -> Result<()> {
