@@ -1,0 +1,165 @@
+//! What an attempt leaves, and its provenance.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use vetrun_metewand::protocol::HelloReply;
+use vetrun_metewand::record::{
+    Completion, Control, CpuTimeScope, Measurement, Measurements, Object, WorkerEnvironment,
+};
+use vetrun_metewand::{Id, TimingScope, Warmup, kind};
+use vetrun_process::{Enforced, Log, Logs, Restrained};
+
+use super::session::Session;
+use super::{CheckedMetrics, CheckedResult, Conditions, Failure, Job, Stop, controls};
+
+#[derive(Debug)]
+pub struct Measured {
+    pub outcome: Result<Observed, Failure>,
+    /// All but `materialization_time_ns`, which only the caller knows.
+    pub measurements: Measurements,
+    /// Each is absent if it was not started.
+    pub implementation: Option<Seen>,
+    pub evaluator: Option<Seen>,
+    /// Known once the implementation's process has ended.
+    pub enforced: Option<Enforced>,
+    /// Our part of `provenance.data.context`.
+    pub context: Object,
+    /// The rest of `provenance.data`, but for `measurements`.
+    pub provenance: Object,
+}
+
+/// A valid result. It may still have missed the problem's target.
+#[derive(Debug)]
+pub struct Observed {
+    pub completion: Completion,
+    pub result: CheckedResult,
+    pub metrics: CheckedMetrics,
+    pub statistics: Value,
+    /// The implementation's own word.
+    pub implementation_time: Option<Duration>,
+    pub timed_wall_time: Duration,
+    pub evaluation_time: Duration,
+}
+
+/// One process, up to the attempt's end.
+#[derive(Debug)]
+pub struct Seen {
+    pub logs: Logs,
+    environment: WorkerEnvironment,
+    greeting: Option<HelloReply>,
+}
+
+impl Seen {
+    pub(super) fn of(session: &Session<'_>) -> Self {
+        Self {
+            logs: session.logs(),
+            environment: session.environment.clone(),
+            greeting: session.greeting.clone(),
+        }
+    }
+}
+
+/// What is noted as an attempt goes on.
+pub(super) struct Notes {
+    pub(super) measurements: Measurements,
+    warmups: Vec<Value>,
+    /// Of a process that was started for a warm-up.
+    startup: Measurement,
+    has_warmup_reached_evaluator: bool,
+}
+
+pub(super) fn not_started(job: &Job<'_>) -> Measurements {
+    Measurements::not_started(match job.policy().timing_scope {
+        TimingScope::ColdEndToEnd => CpuTimeScope::WorkerLifetimeThroughExecute,
+        TimingScope::PrepareAndExecute => CpuTimeScope::PrepareAndExecute,
+        TimingScope::ExecuteOnly => CpuTimeScope::ExecuteOnly,
+    })
+}
+
+fn reaches_evaluator(noted: &Measurements) -> bool {
+    [noted.evaluator_startup_time_ns, noted.evaluation_time_ns] != [Measurement::NOT_STARTED; 2]
+}
+
+impl Notes {
+    pub(super) fn new(job: &Job<'_>) -> Self {
+        Self {
+            measurements: not_started(job),
+            warmups: Vec::new(),
+            startup: Measurement::NOT_STARTED,
+            has_warmup_reached_evaluator: false,
+        }
+    }
+
+    pub(super) fn was_evaluated(&self) -> bool {
+        self.has_warmup_reached_evaluator || reaches_evaluator(&self.measurements)
+    }
+
+    pub(super) fn warmed_up(
+        &mut self,
+        job: &Job<'_>,
+        warmup: &Warmup,
+        noted: Measurements,
+        outcome: &Result<Observed, Stop>,
+    ) {
+        let slot = json!({"logical_slot": warmup.id, "specification": job.resolved});
+        let mut entry = json!({
+            "slot_id": Id::<kind::ResolvedAttemptSlot>::of(slot),
+            "warmup_index": warmup.index,
+            "implementation_seed": job.specification.seed.value,
+            "measurements": noted,
+        });
+        match outcome {
+            Ok(observed) => {
+                entry["status"] = "validated".into();
+                entry["result"] = json!(observed.result.manifest.data);
+                entry["metrics"] = json!(observed.metrics.data);
+            }
+            Err(Stop::Failed(failure)) => entry["diagnostic"] = json!(failure.diagnostic()),
+            Err(_) => {}
+        }
+        self.warmups.push(entry);
+        self.has_warmup_reached_evaluator |= reaches_evaluator(&noted);
+        if warmup.index == 0 {
+            self.startup = noted.worker_startup_time_ns;
+        }
+    }
+
+    pub(super) fn conclude(
+        self,
+        job: &Job<'_>,
+        _conditions: Conditions,
+        outcome: Result<Observed, Failure>,
+        [implementation, evaluator]: [Option<Seen>; 2],
+        restrained: Restrained,
+        enforced: Option<Enforced>,
+    ) -> Measured {
+        let controls: Vec<Control> =
+            controls::report(job.policy(), restrained, outcome.as_ref().err());
+        let mut context = Object::new();
+        context.insert("controls".into(), json!(controls));
+        context.insert(
+            "worker_reuse".into(),
+            json!({"startup": self.startup, "warmups_on_this_attempt": self.warmups}),
+        );
+        let log = |log: &Log| json!({"total_bytes": log.total_bytes});
+        let mut provenance = Object::new();
+        provenance.insert(
+            "logs".into(),
+            json!(implementation.as_ref().map(|it| (
+                log(&it.logs.stdout),
+                &it.environment,
+                &it.greeting
+            ))),
+        );
+        Measured {
+            outcome,
+            measurements: self.measurements,
+            implementation,
+            evaluator,
+            enforced,
+            context,
+            provenance,
+        }
+    }
+}

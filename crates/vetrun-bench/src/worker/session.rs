@@ -1,0 +1,318 @@
+//! One worker process, and the exchanges with it.
+
+use std::ffi::OsString;
+use std::marker::PhantomData;
+use std::path::Path;
+use std::time::{Duration, Instant};
+use std::{fmt, io};
+
+use serde_json::json;
+use vetrun_metewand::protocol::{
+    self, Call, FRAME_LIMIT, Hello, HelloReply, Role, Shutdown, WorkerError,
+};
+use vetrun_metewand::record::WorkerEnvironment;
+use vetrun_metewand::{Capability, Transport};
+use vetrun_process::{
+    Channel, Child, Command, Ending, Enforced, Heard, Logs, Restraints, Setup, Stopping,
+};
+
+use super::environment::{self, Directory, PROTOCOL_VARIABLES, UMASK};
+use super::{Code, Failure, Launcher, Stop, Worker};
+
+const LOG_HEAD_BYTES: usize = 64 << 10;
+const STOPPING: Stopping = Stopping { with_sigint: true, grace: Duration::from_millis(100) };
+/// How long a worker that has closed its pipe gets to exit, and one that is let go to shut down.
+const PARTING: Duration = Duration::from_secs(1);
+const FOREVER: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
+
+/// All that can be done for a launch before its clock starts.
+pub(super) struct Ready<'a> {
+    launcher: Launcher<'a>,
+    worker: &'a Worker,
+    role: Role,
+    directory: Directory,
+    environment: WorkerEnvironment,
+    command: Command<'a>,
+    setup: Setup,
+}
+
+impl<'a> Ready<'a> {
+    /// `sources` is this worker's private copy of them.
+    pub(super) fn new(
+        launcher: Launcher<'a>,
+        worker: &'a Worker,
+        role: Role,
+        sources: &Path,
+    ) -> io::Result<Self> {
+        let directory = Directory::new(launcher.supervisor)?;
+        let environment = directory.record(&worker.variables(sources)?)?;
+        let (program, args) = worker.program.command_line(sources);
+        let mut command = Command {
+            program,
+            args,
+            environment: environment::with_secrets(&environment, &worker.secrets),
+            directory: directory.path().to_owned(),
+            confinement: None,
+            sealed_stdout: false,
+        };
+        let channel =
+            if worker.transport == Transport::Stdio { Channel::Standard } else { Channel::Aside };
+        if channel == Channel::Aside {
+            let numbers = Channel::ASIDE.map(|number| number.to_string().into());
+            command.environment.extend(PROTOCOL_VARIABLES.map(Into::into).into_iter().zip(numbers));
+        }
+        let setup = Setup {
+            channel,
+            line_limit: FRAME_LIMIT,
+            ends_at_hangup: true,
+            log_head: Some(LOG_HEAD_BYTES),
+            is_measured: role == Role::Implementation,
+            umask: Some(UMASK),
+            restraints: Restraints::default(),
+            stopping: STOPPING,
+        };
+        Ok(Self { launcher, worker, role, directory, environment, command, setup })
+    }
+
+    pub(super) fn restrained(mut self, restraints: Restraints) -> Self {
+        self.setup.restraints = restraints;
+        self
+    }
+
+    /// For a program that gets its question as arguments, and speaks no protocol.
+    pub(super) fn without_protocol(
+        mut self,
+        more_args: impl IntoIterator<Item = OsString>,
+    ) -> Self {
+        self.command.args.extend(more_args);
+        self.command.environment.retain(|name, _| PROTOCOL_VARIABLES.iter().all(|it| name != it));
+        self.setup.channel = Channel::Aside;
+        self
+    }
+
+    pub(super) fn start(self) -> io::Result<Session<'a>> {
+        let Self { launcher, worker, role, directory, environment, command, setup } = self;
+        Ok(Session {
+            child: launcher.supervisor.spawn_with(command, setup)?,
+            directory,
+            worker,
+            role,
+            environment,
+            greeting: None,
+            phase_limit: launcher.conditions.phase_limit(),
+            requests: 0,
+        })
+    }
+}
+
+pub(super) struct Session<'a> {
+    /// It is dropped first, so that nothing writes to the directory while that is removed.
+    pub(super) child: Child<'a>,
+    pub(super) directory: Directory,
+    pub(super) worker: &'a Worker,
+    role: Role,
+    pub(super) environment: WorkerEnvironment,
+    pub(super) greeting: Option<HelloReply>,
+    phase_limit: Option<Duration>,
+    requests: u64,
+}
+
+/// A request that is ready to send, so that writing it costs the timed scope nothing.
+pub(super) struct Request<C> {
+    id: String,
+    line: Vec<u8>,
+    call: PhantomData<C>,
+}
+
+/// The end of the policy's `timeout`, where one applies.
+pub(super) type Budget = Option<Instant>;
+
+impl Session<'_> {
+    /// Requests must be sent in the order in which they are written.
+    pub(super) fn write<C: Call>(&mut self, call: &C) -> Result<Request<C>, Stop> {
+        let id = self.requests.to_string();
+        self.requests += 1;
+        let line = protocol::encode(&id, call).map_err(|flaw| {
+            self.failure(Code::ProtocolError, C::METHOD, format_args!("cannot be asked: {flaw}"))
+        })?;
+        Ok(Request { id, line, call: PhantomData })
+    }
+
+    pub(super) fn ask<C: Call>(&mut self, call: &C) -> Result<C::Reply, Stop> {
+        let request = self.write(call)?;
+        Ok(self.exchange(&request, None)?.0)
+    }
+
+    /// Gives the reply, and the moment at which its line was whole.
+    pub(super) fn exchange<C: Call>(
+        &mut self,
+        request: &Request<C>,
+        budget: Budget,
+    ) -> Result<(C::Reply, Instant), Stop> {
+        let phase_end = self.phase_end();
+        self.child.send(&request.line);
+        let heard = self.child.next_line(budget.map_or(phase_end, |end| end.min(phase_end)))?;
+        let (arrived, method) = (Instant::now(), C::METHOD);
+        let decoded = match heard {
+            Heard::Nothing(Ending::Interrupted) => return Err(Stop::Interrupted),
+            _ if budget.is_some_and(|end| arrived >= end && end <= phase_end) => {
+                let deed = format_args!("ran over the policy's `timeout` in `{method}`");
+                return Err(self.failure(Code::ScientificTimeout, method, deed));
+            }
+            Heard::Nothing(Ending::TimedOut) => return Err(self.phase_timeout(method)),
+            Heard::Nothing(_) => Err("its line is over 1 MiB".to_owned()),
+            Heard::End => return Err(self.parted(method)?),
+            Heard::Line(line) => match line.strip_suffix(b"\n") {
+                Some(line) => protocol::decode::<C>(&request.id, line).map_err(|it| it.to_string()),
+                None => Err("its last line has no end".to_owned()),
+            },
+        };
+        let reply = decoded.map_err(|flaw| self.violation(method, flaw))?;
+        self.require_privacy(method)?;
+        reply.map(|reply| (reply, arrived)).map_err(|error| self.refusal(method, &error))
+    }
+
+    /// The first exchange. The worker must be who it was started as, and have what is `needed`.
+    pub(super) fn greet(&mut self, needed: &[Capability], budget: Budget) -> Result<(), Stop> {
+        let worker_id = self.worker.id();
+        let request = self.write(&Hello { protocols: vec![1], role: self.role, worker_id })?;
+        let (reply, _) = self.exchange(&request, budget)?;
+        if reply.worker_id != worker_id {
+            return Err(self.violation("hello", "its `worker_id` is not the request's"));
+        }
+        if let Some(lacking) = needed.iter().find(|it| !reply.capabilities.contains(it)) {
+            return Err(
+                self.violation("hello", format_args!("its `capabilities` lack `{lacking}`"))
+            );
+        }
+        self.greeting = Some(reply);
+        Ok(())
+    }
+
+    pub(super) fn can(&self, capability: Capability) -> bool {
+        self.greeting.as_ref().is_some_and(|reply| reply.capabilities.contains(&capability))
+    }
+
+    /// For a worker that stays: what it has done since its last reply belongs to this attempt.
+    pub(super) fn require_calm(&mut self, method: &str) -> Result<(), Stop> {
+        if self.child.has_spoken() {
+            return Err(self.violation(method, "it wrote more than its one reply"));
+        }
+        self.require_privacy(method)
+    }
+
+    /// The last exchange, and a clean exit within the same phase.
+    pub(super) fn shut_down(&mut self) -> Result<(), Stop> {
+        let (phase_end, method) = (self.phase_end(), Shutdown::METHOD);
+        self.ask(&Shutdown {})?;
+        self.child.close_input();
+        match self.child.wait(phase_end)? {
+            Ending::Interrupted => Err(Stop::Interrupted),
+            Ending::TimedOut => Err(self.phase_timeout(method)),
+            ending if ending.is_success() => self.require_calm(method),
+            ending => Err(self.crash(method, &ending)),
+        }
+    }
+
+    /// Parts with a worker whose attempts are over. How it goes can change none of them.
+    pub(super) fn let_go(mut self) {
+        self.phase_limit = Some(PARTING);
+        let _ = self.shut_down();
+    }
+
+    /// Waits for a plain command to end.
+    pub(super) fn wait(&mut self) -> Result<Ending, Stop> {
+        match self.child.wait(self.phase_end())? {
+            Ending::Interrupted => Err(Stop::Interrupted),
+            ending => Ok(ending),
+        }
+    }
+
+    /// So far, and with no secret in them.
+    pub(super) fn logs(&self) -> Logs {
+        let mut logs = self.child.logs();
+        self.worker.mask_log(&mut logs.stdout);
+        self.worker.mask_log(&mut logs.stderr);
+        logs
+    }
+
+    /// Ends the process if it still runs.
+    pub(super) fn finish(mut self) -> (Logs, Option<Enforced>) {
+        self.child.stop();
+        (self.logs(), self.child.finish(None).enforced)
+    }
+
+    fn phase_end(&self) -> Instant {
+        Instant::now() + self.phase_limit.unwrap_or(FOREVER)
+    }
+
+    fn require_privacy(&self, method: &str) -> Result<(), Stop> {
+        if self.directory.is_private() {
+            return Ok(());
+        }
+        let deed = "has a working directory that is no longer private";
+        Err(self.lost_control("private_working_directory", method, deed))
+    }
+
+    pub(super) fn lost_control(&self, control: &str, method: &str, deed: &str) -> Stop {
+        let lost = self.failure(Code::ControlEnforcementLost, method, deed);
+        lost.amend(|failure| drop(failure.details.insert("control".into(), control.into())))
+    }
+
+    /// Why a worker has closed its pipe.
+    fn parted(&mut self, method: &str) -> io::Result<Stop> {
+        Ok(match self.child.wait(Instant::now() + PARTING)? {
+            Ending::Interrupted => Stop::Interrupted,
+            Ending::TimedOut => self.violation(method, "it closed its pipe and did not answer"),
+            ending @ Ending::NeverStarted { .. } => {
+                self.failure(Code::SetupFailure, method, ending)
+            }
+            ending => self.crash(method, &ending),
+        })
+    }
+
+    fn crash(&self, method: &str, ending: &Ending) -> Stop {
+        let code = self.code_or(Code::ImplementationCrash);
+        self.failure(code, method, format_args!("{ending} during `{method}`"))
+    }
+
+    fn refusal(&self, method: &str, error: &WorkerError) -> Stop {
+        let deed = format_args!("failed in `{method}` with `{}`: {}", error.code, error.message);
+        let mut error = json!(error);
+        self.worker.mask_value(&mut error);
+        let refusal = self.failure(self.code_or(Code::ImplementationFailure), method, deed);
+        refusal.amend(|failure| drop(failure.details.insert("worker_error".into(), error)))
+    }
+
+    fn code_or(&self, of_implementation: Code) -> Code {
+        match self.role {
+            Role::Implementation => of_implementation,
+            Role::ProblemEvaluator => Code::EvaluatorFailure,
+            Role::DatasetMaterializer => Code::MaterializationFailed,
+        }
+    }
+
+    fn phase_timeout(&self, method: &str) -> Stop {
+        let seconds = self.phase_limit.unwrap_or(FOREVER).as_secs();
+        self.failure(
+            Code::PhaseTimeout,
+            method,
+            format_args!("took over {seconds} s for `{method}`"),
+        )
+    }
+
+    pub(super) fn violation(&self, method: &str, flaw: impl fmt::Display) -> Stop {
+        self.failure(
+            Code::ProtocolError,
+            method,
+            format_args!("broke the protocol at `{method}`: {flaw}"),
+        )
+    }
+
+    /// `deed` may quote the worker, so it is masked.
+    pub(super) fn failure(&self, code: Code, method: &str, deed: impl fmt::Display) -> Stop {
+        let mut failure = Failure::of(self.role, code, deed).with("phase", method);
+        self.worker.mask.mask_text(&mut failure.message);
+        failure.into()
+    }
+}
