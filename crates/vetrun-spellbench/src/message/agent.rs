@@ -26,15 +26,22 @@ pub enum AgentRequest {
     GameOver(GameOver),
 }
 
-impl AgentRequest {
-    /// Makes every check that needs no state.
-    pub fn read(line: &[u8]) -> Received<Self, AgentErrorCode> {
+impl<Request> Received<Request, AgentErrorCode> {
+    /// Checks the envelope. `body` gets the request's type and its other fields.
+    pub fn by_agent(line: &[u8], body: fn(&str, &Json<'_>) -> Result<Request, Mismatch>) -> Self {
         let code = |stage| match stage {
             Stage::Json => AgentErrorCode::MalformedJson,
             Stage::Request => AgentErrorCode::MalformedRequest,
             Stage::Protocol => AgentErrorCode::ProtocolMismatch,
         };
-        Received::read(line, code, |request_type, body| match request_type {
+        Self::read(line, code, body)
+    }
+}
+
+impl AgentRequest {
+    /// Makes every check that needs no state.
+    pub fn read(line: &[u8]) -> Received<Self, AgentErrorCode> {
+        Received::by_agent(line, |request_type, body| match request_type {
             "hello" => body.read_leniently().map(Self::Hello),
             "game_start" => body.read_leniently().map(Self::GameStart),
             "choose" => body.read_leniently().map(Self::Choose),

@@ -27,6 +27,12 @@ pub struct Failure<Code> {
     pub message: String,
 }
 
+impl<Code> Failure<Code> {
+    pub fn new(code: Code, message: impl std::fmt::Display) -> Self {
+        Self { code, message: message.to_string() }
+    }
+}
+
 /// A line as an engine or a bot has read it.
 #[derive(Debug)]
 pub struct Received<Request, Code> {
@@ -63,8 +69,7 @@ impl<Request, Code> Received<Request, Code> {
             let request_type: String = fields.take("request_type").map_err(malformed)?;
             body(&request_type, &Json::Object(fields)).map_err(malformed)
         };
-        let request = read()
-            .map_err(|(stage, flaw)| Failure { code: code(stage), message: flaw.to_string() });
+        let request = read().map_err(|(stage, flaw)| Failure::new(code(stage), flaw));
         Self { request_id, request }
     }
 }

@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each tier uses its own part")]
 
 mod benchmark;
+pub(crate) mod peer;
 
 use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
