@@ -46,6 +46,16 @@ pub enum NotCanonical {
     UnsafeInteger(Number),
 }
 
+impl NotCanonical {
+    /// Where in the text that was parsed it was found, or 0.
+    pub(crate) fn offset_in(&self, text: &str) -> usize {
+        let Self::Json(error) = self else { return 0 };
+        let above: usize =
+            text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+        text.floor_char_boundary(above + error.column().saturating_sub(1))
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;

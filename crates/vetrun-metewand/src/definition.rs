@@ -154,7 +154,49 @@ words! {
     }
 }
 
+impl Launch {
+    pub(crate) fn record(&self) -> Value {
+        match self {
+            Self::Command { program } => json!({"kind": "command", "program": program}),
+            Self::Interpreted { runner, entrypoint }
+            | Self::Function { runner, entrypoint, .. } => {
+                json!({"kind": "interpreted", "runner": runner, "entrypoint": entrypoint})
+            }
+        }
+    }
+}
+
 impl Dataset {
+    /// `parameters` are the schema and the defaults of a generated one.
+    pub(crate) fn new(
+        name: Name,
+        output_schema: Arc<Schema>,
+        origin: Origin,
+        parameters: Option<(Id<kind::Schema>, Value)>,
+    ) -> Self {
+        let definition = match &origin {
+            Origin::Unit => json!({"kind": "unit"}),
+            Origin::Fixed(bundle) => json!({"kind": "fixed", "source_bundle": bundle.id}),
+            Origin::Generated { materializer, source } => {
+                json!({"kind": "generated", "source": source, "materializer": materializer.record})
+            }
+        };
+        let (parameter_schema, parameter_defaults) = parameters.unzip();
+        let record = json!({
+            "name": name,
+            "parameter_schema": parameter_schema,
+            "parameter_defaults": parameter_defaults,
+            "output_schema": output_schema.id,
+            "definition": definition,
+        });
+        Self { name, id: Id::of(record.clone()), output_schema, origin, record }
+    }
+
+    pub(crate) fn unit() -> Option<Self> {
+        let schema = Arc::new(Schema::of_unit_dataset()?);
+        Some(Self::new(Name("unit".to_owned()), schema, Origin::Unit, None))
+    }
+
     pub fn materializer(&self) -> Option<&Worker> {
         match &self.origin {
             Origin::Generated { materializer, .. } => Some(materializer),
@@ -184,16 +226,8 @@ impl Worker {
         environment: Arc<Environment>,
         transport: Option<Transport>,
     ) -> Self {
-        let source_bundle = sources.as_ref().map(|bundle| bundle.id);
-        let started = match &launch {
-            Launch::Command { program } => {
-                json!({"kind": "command", "program": program, "source_bundle": source_bundle})
-            }
-            Launch::Interpreted { runner, entrypoint }
-            | Launch::Function { runner, entrypoint, .. } => {
-                json!({"kind": "interpreted", "runner": runner, "entrypoint": entrypoint, "source_bundle": source_bundle})
-            }
-        };
+        let mut started = launch.record();
+        started["source_bundle"] = json!(sources.as_ref().map(|bundle| bundle.id));
         let record = json!({"launch": started, "args": args, "environment": environment.id, "protocol_transport": transport});
         let transport = transport.unwrap_or(Transport::Pipes);
         Self { id: Id::of(record.clone()), launch, args, sources, environment, transport, record }

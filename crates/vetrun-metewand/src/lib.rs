@@ -1,10 +1,13 @@
 //! Metewand's formats: manifests, identities, plans and records. Internal to vetrun.
 
+pub mod authoring;
 pub mod canonical;
 mod catalog;
 mod definition;
 mod diagnostic;
 mod identity;
+mod load;
+pub mod manifest;
 mod plan;
 mod policy;
 pub mod protocol;

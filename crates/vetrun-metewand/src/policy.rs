@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 
 use crate::{Id, Name, kind};
@@ -59,16 +58,25 @@ pub struct ObservationPolicy {
     pub record: Value,
 }
 
+impl ObservationPolicy {
+    pub(crate) fn new(name: Name, kind: &Value) -> Self {
+        let record = serde_json::json!({"name": name, "kind": kind});
+        Self { name, id: Id::of(record.clone()), record }
+    }
+}
+
 /// Words of a format, each with its one spelling.
 macro_rules! words {
     ($($(#[$about:meta])* $name:ident { $($(#[$meta:meta])* $variant:ident = $word:literal),* $(,)? })*) => {$(
-        $(#[$about])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(Serialize, Deserialize, JsonSchema)]
+        #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[allow(unreachable_pub, unused_qualifications, reason = "it depends on where this is used")]
+        $(#[$about])*
         pub enum $name {
             $($(#[$meta])* #[serde(rename = $word)] $variant),*
         }
 
+                #[allow(unreachable_pub, reason = "it depends on where this is used")]
         impl $name {
             pub fn as_str(self) -> &'static str {
                 match self {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use vetrun_input::{Digest, Problems};
 
+use crate::load::{Files, load};
 use crate::{
     Dataset, Diagnostic, Environment, Experiment, Implementation, Name, Problem, RepositoryPath,
     Schema, SourceBundle, Worker,
@@ -44,13 +45,9 @@ pub struct Rejection {
 impl Repository {
     /// Reads files, and neither writes nor starts anything.
     pub fn load(manifest: &Path) -> Result<Self, Box<Rejection>> {
-        let message = format!("{} cannot be read yet", manifest.display());
-        let diagnostic = Diagnostic::new("repository_check_failed", message);
-        Err(Box::new(Rejection {
-            problems: Problems::default(),
-            diagnostic,
-            is_unavailable: false,
-        }))
+        let mut files = Files::beside(manifest);
+        let repository = load(manifest, &mut files);
+        files.finish(repository)
     }
 
     /// Every worker that is defined: materializers, evaluators, then implementations.

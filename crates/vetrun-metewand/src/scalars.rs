@@ -21,6 +21,12 @@ pub struct Misspelled {
     pub help: &'static str,
 }
 
+impl Misspelled {
+    pub(crate) fn into_error<E: serde::de::Error>(self) -> E {
+        invalid(&self, self.help)
+    }
+}
+
 macro_rules! checked_text {
     ($(#[$doc:meta])* $name:ident, $title:literal, $wanted:literal, $help:literal, $holds:expr, $schema:tt) => {
         $(#[$doc])*
@@ -46,8 +52,7 @@ macro_rules! checked_text {
 
         impl<'de> Deserialize<'de> for $name {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                let parsed = String::deserialize(deserializer)?.parse();
-                parsed.map_err(|error: Misspelled| invalid(&error, error.help))
+                String::deserialize(deserializer)?.parse().map_err(Misspelled::into_error)
             }
         }
 

@@ -4,6 +4,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Value, json};
 
 use crate::Diagnostic;
+use crate::authoring::{Initialized, Scaffolded};
 use crate::protocol::{
     Call, Done, Evaluate, EvaluateReply, Execute, ExecuteReply, FailureReply, Hello, HelloReply,
     Materialize, MaterializeReply, Prepare, Reset, Shutdown,
@@ -12,7 +13,6 @@ use crate::record::scalar::Text;
 use crate::record::{
     CacheReport, CheckReport, Envelope, Explanation, ExportReceipt, RunEvent, RunReport, Status,
 };
-use crate::{Seed as Initialized, Seed as Scaffolded};
 
 pub(super) fn machine_output(generator: &mut SchemaGenerator) -> Schema {
     let result = |wanted: Value, data: Schema| {

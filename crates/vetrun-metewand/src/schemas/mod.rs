@@ -8,12 +8,12 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::Value;
 
+use crate::manifest::{ContractFile, Manifest, OneShotPolicy};
 use crate::record::{
     ArtifactManifest, Attempt, CacheObject, DatamongerRequest, DatamongerResponse,
     DatamongerSelector, DatasetCacheEntry, DatasetValidationRequest, ExportRecord, ExportRow,
     Lease, Materialization, Metrics, Observation, ResultManifest, WorkerEnvironment,
 };
-use crate::{Seed as ContractFile, Seed as Manifest, Seed as OneShotPolicy};
 
 /// A schema before it is linked to the others.
 struct Draft {
