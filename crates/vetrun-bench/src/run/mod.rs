@@ -1,1 +1,5 @@
-//! Benchmarks as a kind of the engine.
+//! Makes a benchmark's attempts for the engine.
+
+mod refusal;
+
+pub use refusal::Refusal;
