@@ -10,6 +10,7 @@ use vetrun_engine::{
 use vetrun_process::Enforced;
 
 use crate::Report;
+use crate::benchmark::Timings;
 use crate::figures::Figures;
 use crate::labels::Recognition;
 use crate::lifts::LiftEntry;
@@ -64,6 +65,8 @@ pub struct RunDocument {
     /// For each skill with `triggers`, on each arm.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     triggers: Vec<Recognition>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    benchmark: Option<Timings>,
     /// The trial that `show` was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     trial: Option<TrialRecord>,
@@ -143,6 +146,7 @@ impl RunDocument {
             lifts: LiftEntry::all(report),
             cells: Vec::new(),
             triggers: Recognition::all(report)?,
+            benchmark: Timings::of(report)?,
             trial: None,
         })
     }

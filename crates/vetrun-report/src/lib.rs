@@ -1,5 +1,6 @@
 //! Terminal reports and exports of stored runs. Internal to vetrun; nothing here starts an attempt.
 
+pub mod benchmark;
 pub mod compare;
 pub mod console;
 mod document;

@@ -8,7 +8,7 @@ pub mod rehearsal;
 mod run;
 pub(crate) mod style;
 pub(crate) mod table;
-mod trial;
+pub(crate) mod trial;
 mod trouble;
 
 pub use doctor::write_checkup;

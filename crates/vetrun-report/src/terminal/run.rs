@@ -10,6 +10,7 @@ use super::conformance::write_contrasts;
 use super::style::{self, BOLD, DIM, counted, dollars, inert, paint, percent, seconds};
 use super::table::write_table;
 use super::trouble::write_trouble;
+use crate::benchmark::{Timings, write_timings};
 use crate::drift::write_drift;
 use crate::figures::{Figures, Share};
 use crate::labels::Recognition;
@@ -34,9 +35,13 @@ pub fn write_run(out: &mut dyn Write, report: &Report) -> Result<(), Error> {
         writeln!(out, "  {}{role}", inert(&format!("{name}{}", arm.summary)))?;
     }
     writeln!(out)?;
-    let arms = Vec::from_iter((0..plan.arms.len()).map(|arm| Reliability::of(report, arm)));
-    write_figures(out, report, &arms)?;
-    write_arms(out, report, &arms)?;
+    if let Some(timings) = Timings::of(report)? {
+        write_timings(out, &timings)?;
+    } else {
+        let arms = Vec::from_iter((0..plan.arms.len()).map(|arm| Reliability::of(report, arm)));
+        write_figures(out, report, &arms)?;
+        write_arms(out, report, &arms)?;
+    }
     write_triggers(out, report)?;
     write_trouble(out, report)?;
     write_drift(out, report)?;

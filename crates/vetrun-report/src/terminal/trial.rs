@@ -13,7 +13,7 @@ use crate::{Error, Report};
 
 const MAX_LINE_CHARS: usize = 200;
 const MAX_OUTPUT_LINES: usize = 8;
-pub(super) const MAX_TEXT_LINES: usize = 40;
+pub(crate) const MAX_TEXT_LINES: usize = 40;
 
 pub fn write_trial(out: &mut dyn Write, report: &Report, trial: Trial) -> Result<(), Error> {
     let (plan, standing) = (&report.run.plan, report.standing.of(trial));
@@ -27,6 +27,7 @@ pub fn write_trial(out: &mut dyn Write, report: &Report, trial: Trial) -> Result
 
     match plan.kind.as_str() {
         vetrun_conformance::KIND => super::conformance::write_evidence(out, report, trial)?,
+        vetrun_bench::KIND => crate::benchmark::write_evidence(out, report, trial)?,
         _ => write_agent_evidence(out, report, trial)?,
     }
     let grounds = report.grounds(standing)?;
@@ -78,12 +79,12 @@ fn write_agent_evidence(out: &mut dyn Write, report: &Report, trial: Trial) -> R
     Ok(())
 }
 
-pub(super) fn heading(out: &mut dyn Write, title: &str) -> io::Result<()> {
+pub(crate) fn heading(out: &mut dyn Write, title: &str) -> io::Result<()> {
     writeln!(out, "\n{}", paint(BOLD, title))
 }
 
 /// The bar sets others' words apart from ours, so that they cannot pose as a result.
-pub(super) fn write_excerpt(
+pub(crate) fn write_excerpt(
     out: &mut dyn Write,
     indent: &str,
     text: &str,
@@ -99,7 +100,7 @@ pub(super) fn write_excerpt(
     }
 }
 
-pub(super) fn clipped(line: &str) -> String {
+pub(crate) fn clipped(line: &str) -> String {
     match line.char_indices().nth(MAX_LINE_CHARS) {
         Some((limit, _)) => inert(&line[..limit]) + "…",
         None => inert(line),
