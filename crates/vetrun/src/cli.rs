@@ -6,7 +6,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{Parser, Subcommand, ValueEnum};
 use vetrun_engine::Store;
 
-use crate::command::{check, compare, export, grade, init, plan, run, runs, show};
+use crate::command::{check, compare, export, grade, init, plan, run, runs, show, view};
 
 const EXIT_CODES: &str =
     "Exit codes: 0 pass, 1 fail, 2 could not start or go on, 3 inconclusive, 130 interrupted.";
@@ -47,6 +47,8 @@ pub(crate) enum OwnCommand {
     Grade(grade::GradeArgs),
     /// Read a run, or one of its trials
     Show(show::ShowArgs),
+    /// Read the runs in a browser, and follow one that is running
+    View(view::ViewArgs),
     /// Compare a candidate run with a baseline, case by case, and give a verdict
     #[command(after_help = EXIT_CODES)]
     Compare(compare::CompareArgs),

@@ -11,6 +11,7 @@ pub(crate) mod runs;
 mod session;
 pub(crate) mod show;
 mod suite_args;
+pub(crate) mod view;
 
 use vetrun_agent::doctor::Checkup;
 use vetrun_engine::Store;
@@ -32,6 +33,7 @@ pub(crate) fn execute(command: OwnCommand, store: &Store) -> Result<Exit, Failur
         OwnCommand::Run(args) => run::run(&args, store),
         OwnCommand::Grade(args) => grade::grade(&args, store),
         OwnCommand::Show(args) => show::show(args, store),
+        OwnCommand::View(args) => view::view(args, store),
         OwnCommand::Export(args) => export::export(&args, store),
         OwnCommand::Runs(args) => runs::runs(args, store),
         OwnCommand::Doctor { format } => doctor(format),

@@ -1,0 +1,15 @@
+//! What the page reads. `web/documents.d.ts` has the same types, from the other side.
+
+mod conversation;
+mod paths;
+mod processes;
+mod run;
+mod step;
+mod text;
+mod trial;
+mod troubles;
+mod workspace;
+
+pub(crate) use run::{Listing, RunPage};
+pub(crate) use text::PartPage;
+pub(crate) use trial::TrialPage;
