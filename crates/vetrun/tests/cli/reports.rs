@@ -76,10 +76,12 @@ fn json_has_the_fixed_fields_and_fits_the_published_schemas() {
 #[test]
 fn the_examples_fit_the_suite_schema() {
     let schema = Project::new().vetrun("schema").exits(0).stdout;
-    for example in repository().join("examples").read_dir().unwrap() {
-        let suite: Value = vetrun_input::Reader::default()
-            .yaml(&example.unwrap().path().join("vetrun.yaml"))
-            .unwrap();
+    let examples = repository().join("examples").read_dir().unwrap();
+    // Benchmarks and tournaments keep the formats of the tools that they come from.
+    let is_of_agents = |name: &std::ffi::OsString| name != "least-squares" && name != "duel";
+    for name in examples.map(|example| example.unwrap().file_name()).filter(is_of_agents) {
+        let file = repository().join("examples").join(name).join("vetrun.yaml");
+        let suite: Value = vetrun_input::Reader::default().yaml(&file).unwrap();
         assert_valid(&schema, &suite);
     }
     assert!(!jsonschema::is_valid(
