@@ -194,7 +194,7 @@ def _reply(request: Object, methods: dict[str, _Method]) -> bytes:
         return _encode({"id": request["id"], "ok": True, **methods[name](request)})
     except _InvalidRequest as error:
         failure = {"code": "invalid_request", "message": str(error)}
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 (whatever the benchmark raises, the runner must hear)
         sys.excepthook(type(error), error, error.__traceback__)
         failure = {"code": "operation_failed", "message": repr(error)[:4096]}
     return _encode({"id": request["id"], "ok": False, "error": failure})

@@ -27,8 +27,9 @@ pub use controls::refuse_unfit;
 pub use failure::{Code, Failure, Stop};
 pub use materialize::{Materialized, Ran, Recipe};
 pub use measured::{Measured, Observed, Seen};
+pub(crate) use outputs::DATASET_MANIFEST;
 pub use outputs::{CheckedMetrics, CheckedResult, inventory};
-pub use resolve::{Secrets, Worker};
+pub use resolve::{Secrets, Worker, copy_sources};
 pub use station::{Dataset, Job, Station};
 use vetrun_process::Supervisor;
 

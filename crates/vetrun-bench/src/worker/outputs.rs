@@ -14,7 +14,7 @@ use vetrun_metewand::{RepositoryPath, Schema, canonical};
 use vetrun_process::Folder;
 
 /// The name of the inventory that vetrun adds to a fixed dataset.
-pub(super) const DATASET_MANIFEST: &str = "dataset-manifest.json";
+pub(crate) const DATASET_MANIFEST: &str = "dataset-manifest.json";
 pub(super) const METRICS: &str = "metrics.json";
 /// Bulk belongs in files, which are never held in memory.
 const DOCUMENT_BYTES: u64 = 256 << 20;

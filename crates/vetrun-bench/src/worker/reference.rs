@@ -11,9 +11,9 @@ use vetrun_metewand::{Contract, Problem, Reference, ReferenceCase, Verdict, cano
 use vetrun_process::Folder;
 
 use super::evaluation::Submission;
-use super::outputs::{self, DATASET_MANIFEST, METRICS};
+use super::outputs::{self, METRICS};
 use super::session::Session;
-use super::{Code, Failure, Launcher, Stop};
+use super::{Code, DATASET_MANIFEST, Failure, Launcher, Stop};
 
 const RESULT: &str = "result.json";
 

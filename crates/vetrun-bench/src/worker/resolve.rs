@@ -130,25 +130,30 @@ impl Launcher<'_> {
     }
 }
 
-impl Originals {
-    fn copy(root: &Path, bundle: &Arc<SourceBundle>, to: &Path) -> io::Result<Self> {
-        let mut stamps = Vec::new();
-        for path in &bundle.paths {
-            // A folder comes before what is in it, which may be listed too.
-            if to.join(path).exists() {
-                continue;
-            }
-            for found in WalkDir::new(root.join(path)).follow_root_links(false) {
-                let found = found?.into_path();
-                let stamp = Stamp::of(&found);
-                stamps.push((found, stamp));
-            }
+/// Copies a bundle into an empty folder, under the paths that it has in the repository at `root`.
+pub fn copy_sources(root: &Path, bundle: &SourceBundle, to: &Path) -> io::Result<()> {
+    for path in &bundle.paths {
+        // A folder comes before what is in it, which may be listed too.
+        if !to.join(path).exists() {
             copy_tree(&root.join(path), &to.join(path))?;
         }
-        match holds(to, bundle) {
-            true => Ok(Self { root: root.to_owned(), bundle: Arc::clone(bundle), stamps }),
-            false => Err(io::Error::other("the worker's sources changed while they were read")),
-        }
+    }
+    match holds(to, bundle) {
+        true => Ok(()),
+        false => Err(io::Error::other("the sources changed while they were read")),
+    }
+}
+
+impl Originals {
+    fn copy(root: &Path, bundle: &Arc<SourceBundle>, to: &Path) -> io::Result<Self> {
+        let found = bundle
+            .paths
+            .iter()
+            .flat_map(|path| WalkDir::new(root.join(path)).follow_root_links(false));
+        let stamps =
+            found.flatten().map(|it| (it.path().to_owned(), Stamp::of(it.path()))).collect();
+        copy_sources(root, bundle, to)?;
+        Ok(Self { root: root.to_owned(), bundle: Arc::clone(bundle), stamps })
     }
 
     fn are_unchanged(&self) -> bool {

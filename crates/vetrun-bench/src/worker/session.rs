@@ -90,6 +90,12 @@ impl<'a> Ready<'a> {
         self
     }
 
+    /// Launches nothing, which leaves a keeper waiting. Its own start is no part of a cold time.
+    pub(super) fn rehearse(&self) -> io::Result<()> {
+        let nothing = Command { program: "".into(), ..self.command.clone() };
+        self.launcher.supervisor.spawn(nothing)?.wait(Instant::now() + FOREVER).map(drop)
+    }
+
     pub(super) fn start(self) -> io::Result<Session<'a>> {
         let Self { launcher, worker, role, directory, environment, command, setup } = self;
         Ok(Session {

@@ -262,6 +262,9 @@ impl<'a> Solver<'a> {
         noted: &mut Measurements,
     ) -> Result<(&'b mut Self, Option<Clock>), Stop> {
         let is_cold = job.policy().timing_scope == TimingScope::ColdEndToEnd;
+        if is_cold {
+            ready.rehearse()?;
+        }
         let clock = is_cold.then(|| Clock::start(job, Some(Duration::ZERO)));
         let started = timed(&mut noted.worker_startup_time_ns, || {
             let solver = place.insert(Self {

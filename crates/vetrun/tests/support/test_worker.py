@@ -86,7 +86,7 @@ def misbehave(misdeed):
     if misdeed == "open_directory":
         os.chmod(".", 0o755)
     if misdeed == "python":
-        exec(plan["code"], globals())
+        exec(plan["code"], globals())  # noqa: S102 (a test says what to do)
 
 
 def finish(folder, misdeed):
@@ -146,7 +146,9 @@ for line in READS:
         reply.update(result={"manifest": "result.json"}, implementation_time_ns=None)
         reply.update(statistics=statistics)
     elif method == "evaluate":
-        right = sum(read(f"{dataset}/data.json")["values"]) + request["problem_parameters"]["offset"]
+        right = (
+            sum(read(f"{dataset}/data.json")["values"]) + request["problem_parameters"]["offset"]
+        )
         error = abs(result["answer"] - right)
         metrics = {"absolute_error": "none" if misdeed == "wrong_type" else error}
         write(request["metrics_path"], {"schema_version": 1, "data": metrics})
