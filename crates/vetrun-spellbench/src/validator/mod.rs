@@ -6,6 +6,8 @@ mod groups;
 mod hidden;
 mod references;
 mod shapes;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 
