@@ -7,7 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::{fs, io};
 
-use rusqlite::Connection;
+use rusqlite::{Connection, OptionalExtension};
+use vetrun_input::Digest;
 
 use crate::disk::{At, Durability};
 use crate::place::Guard;
@@ -23,7 +24,8 @@ const TABLES: &str = "
         object TEXT NOT NULL REFERENCES objects,
         name TEXT NOT NULL,
         PRIMARY KEY (object, name)
-    ) STRICT, WITHOUT ROWID;";
+    ) STRICT, WITHOUT ROWID;
+    CREATE TABLE downloads (sha256 TEXT PRIMARY KEY, tree TEXT NOT NULL) STRICT, WITHOUT ROWID;";
 
 /// Every catalogued object, with its roots.
 pub(crate) type Listing = BTreeMap<ObjectId, BTreeSet<String>>;
@@ -92,6 +94,18 @@ impl Catalog {
     pub(crate) fn remove_root(&self, id: ObjectId, root: &str) -> Result<(), Error> {
         self.0
             .execute("DELETE FROM roots WHERE object = ? AND name = ?", (id.to_string(), root))?;
+        Ok(())
+    }
+
+    pub(crate) fn tree_of_download(&self, sha256: Digest) -> Result<Option<Digest>, Error> {
+        let query = "SELECT tree FROM downloads WHERE sha256 = ?";
+        let tree = self.0.query_row(query, [sha256.to_string()], |row| row.get::<_, String>(0));
+        Ok(tree.optional()?.and_then(|tree| tree.parse().ok()))
+    }
+
+    pub(crate) fn note_download(&self, sha256: Digest, tree: Digest) -> Result<(), Error> {
+        let row = [sha256.to_string(), tree.to_string()];
+        self.0.execute("INSERT OR REPLACE INTO downloads VALUES (?, ?)", row)?;
         Ok(())
     }
 

@@ -5,10 +5,12 @@ use std::fs;
 use std::io;
 use std::path::Path;
 
+use vetrun_input::Digest;
 use vetrun_metewand::record::{self, DatasetCacheEntry, LeasePurpose};
 use vetrun_metewand::{Id, kind};
 
 use crate::artifact::{encode, verify_artifact};
+use crate::catalog::Catalog;
 use crate::disk::{self, At, flaw};
 use crate::lease::Lease;
 use crate::{Cache, Error, Object, ObjectId, Staged};
@@ -27,6 +29,16 @@ impl Cache {
             true => Error::CorruptDerivation { folder, cause: error.to_string() },
             false => error.into(),
         })
+    }
+
+    /// The tree hash that a recipe has for the download with this digest. The download itself is
+    /// not kept, but with this its dataset can be found with no network.
+    pub fn tree_of_download(&self, sha256: Digest) -> Result<Option<Digest>, Error> {
+        Catalog::open(&self.place.lock()?)?.tree_of_download(sha256)
+    }
+
+    pub fn note_download(&self, sha256: Digest, tree_sha256: Digest) -> Result<(), Error> {
+        Catalog::open(&self.place.lock()?)?.note_download(sha256, tree_sha256)
     }
 
     /// Stores what a recipe gave, which is in `output`. The first entry for a recipe stays.
