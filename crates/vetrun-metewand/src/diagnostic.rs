@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
+use vetrun_input::Brief;
 
 use crate::{AnyId, Id, kind};
 
@@ -65,6 +67,16 @@ impl Diagnostic {
             causes: Box::default(),
             remediation: None,
         }
+    }
+
+    /// A problem in a user's file, whose path is given from `root`.
+    pub fn of_problem(code: &str, problem: Brief<'_>, root: &Path) -> Self {
+        let source_span = problem.place.zip(problem.extent()).map(|((path, _), extent)| {
+            let [[line, column], [end_line, end_column]] = extent;
+            let path = path.strip_prefix(root).unwrap_or(path).display().to_string();
+            Box::new(SourceSpan { path, line, column, end_line, end_column })
+        });
+        Self { source_span, ..Self::new(code, problem.cause).with_remediation(problem.help) }
     }
 
     pub fn with_detail(mut self, key: &str, value: impl Into<Value>) -> Self {

@@ -63,6 +63,11 @@ impl ObservationPolicy {
         let record = serde_json::json!({"name": name, "kind": kind});
         Self { name, id: Id::of(record.clone()), record }
     }
+
+    /// Its name, if it is of a kind that vetrun cannot run.
+    pub fn unsupported(&self) -> Option<String> {
+        (self.record["kind"] != "one_shot").then(|| format!("the `profile` policy `{}`", self.name))
+    }
 }
 
 /// Words of a format, each with its one spelling.

@@ -8,8 +8,8 @@ use vetrun_input::{Digest, Problems};
 
 use crate::load::{Files, load};
 use crate::{
-    Dataset, Diagnostic, Environment, Experiment, Implementation, Name, Problem, RepositoryPath,
-    Schema, SourceBundle, Worker,
+    Dataset, Diagnostic, Environment, Experiment, Implementation, Name, Origin, Problem,
+    RepositoryPath, Schema, SourceBundle, Worker,
 };
 
 pub const MANIFEST: &str = "metewand.yaml";
@@ -50,6 +50,15 @@ impl Repository {
         files.finish(repository)
     }
 
+    /// Those that it defines, then the unit dataset if an experiment takes it.
+    pub fn all_datasets(&self) -> impl Iterator<Item = &Arc<Dataset>> {
+        let first = self
+            .experiments
+            .iter()
+            .filter_map(|it| Some(&it.candidates.first()?.dataset.definition));
+        self.datasets.values().chain(first.filter(|it| matches!(it.origin, Origin::Unit)).take(1))
+    }
+
     /// Every worker that is defined: materializers, evaluators, then implementations.
     pub fn workers(&self) -> impl Iterator<Item = (&Name, &Worker)> {
         let materializers =
@@ -63,16 +72,15 @@ impl Repository {
 impl Experiment {
     /// What it asks for that vetrun cannot run, by name.
     pub fn unsupported(&self) -> Option<String> {
-        let policy = &self.observation_policy;
-        if policy.record["kind"] != "one_shot" {
-            return Some(format!("the profile observation policy `{}`", policy.name));
-        }
-        self.problem.evaluator.unsupported().or_else(|| {
-            self.candidates.iter().find_map(|candidate| {
-                let materializer = candidate.dataset.definition.materializer();
-                let worker = &candidate.implementation.definition.worker;
-                materializer.into_iter().chain([worker]).find_map(Worker::unsupported)
+        self.observation_policy
+            .unsupported()
+            .or_else(|| self.problem.evaluator.unsupported())
+            .or_else(|| {
+                self.candidates.iter().find_map(|candidate| {
+                    let materializer = candidate.dataset.definition.materializer();
+                    let worker = &candidate.implementation.definition.worker;
+                    materializer.into_iter().chain([worker]).find_map(Worker::unsupported)
+                })
             })
-        })
     }
 }

@@ -3,6 +3,8 @@
 use std::io::{self, BufWriter, Write};
 
 use serde::Serialize;
+use vetrun_metewand::authoring::Refusal;
+use vetrun_metewand::record::{Envelope, EnvelopeKind};
 use vetrun_metewand::{Diagnostic, Rejection};
 use vetrun_report::{console, write_json};
 
@@ -26,8 +28,8 @@ pub(super) enum Exit {
 #[derive(Debug)]
 pub(super) enum Stop {
     Refused(Exit, Box<Diagnostic>),
-    /// Nobody reads on, which Metewand takes for success.
-    PipeClosed,
+    /// Help was printed, or nobody reads on, which Metewand takes for success.
+    Done,
 }
 
 impl Exit {
@@ -44,6 +46,16 @@ impl From<Box<Rejection>> for Stop {
     fn from(rejection: Box<Rejection>) -> Self {
         let exit = if rejection.is_unavailable { Exit::Unavailable } else { Exit::Invalid };
         exit.with(rejection.diagnostic)
+    }
+}
+
+impl From<Refusal> for Stop {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Request(diagnostic) => Exit::Usage.with(diagnostic),
+            Refusal::Manifest(diagnostic) => Exit::Invalid.with(diagnostic),
+            Refusal::Io(diagnostic) => Exit::Io.with(diagnostic),
+        }
     }
 }
 
@@ -64,13 +76,6 @@ pub(super) enum Output {
     Jsonl,
 }
 
-#[derive(Serialize)]
-struct Envelope<'a, T> {
-    schema_version: u8,
-    kind: &'a str,
-    data: &'a T,
-}
-
 impl Output {
     /// Prints a command's last word: `data`, which names its `command`, or what `human` writes.
     /// Text from users and workers must go through `inert` there.
@@ -81,13 +86,13 @@ impl Output {
     ) -> Result<(), Stop> {
         match self {
             Self::Human => deliver(|out| human(out)),
-            _ => self.envelope("result", data),
+            _ => self.envelope(EnvelopeKind::Result, data),
         }
     }
 
     /// Prints an event at once in `jsonl` mode, and nothing in the others.
     pub(super) fn event(self, data: &impl Serialize) -> Result<(), Stop> {
-        if self == Self::Jsonl { self.envelope("event", data) } else { Ok(()) }
+        if self == Self::Jsonl { self.envelope(EnvelopeKind::Event, data) } else { Ok(()) }
     }
 
     /// Tells why a command stopped, and gives its exit code.
@@ -95,14 +100,14 @@ impl Output {
         let Stop::Refused(exit, diagnostic) = stop else { return Exit::Success };
         if self != Self::Human {
             // The exit code and stderr still say it.
-            let _ = self.envelope("diagnostic", &diagnostic);
+            let _ = self.envelope(EnvelopeKind::Diagnostic, &diagnostic);
         }
         tell(&diagnostic);
         exit
     }
 
-    fn envelope(self, kind: &str, data: &impl Serialize) -> Result<(), Stop> {
-        let envelope = Envelope { schema_version: 1, kind, data };
+    fn envelope(self, kind: EnvelopeKind, data: &impl Serialize) -> Result<(), Stop> {
+        let envelope = Envelope::new(kind, data);
         deliver(|out| match self {
             Self::Jsonl => {
                 serde_json::to_writer(&mut *out, &envelope)?;
@@ -118,7 +123,7 @@ fn deliver(
 ) -> Result<(), Stop> {
     let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
     write(&mut out).and_then(|()| out.flush()).map_err(|error| match error.kind() {
-        io::ErrorKind::BrokenPipe => Stop::PipeClosed,
+        io::ErrorKind::BrokenPipe => Stop::Done,
         _ => Exit::Io.because("output_write_failed", format!("cannot write the output: {error}")),
     })
 }

@@ -1,10 +1,26 @@
 //! `init` and `scaffold`, the only commands that write into a benchmark.
 
+mod changes;
+mod init;
+mod insertion;
+mod scaffold;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::Name;
 use crate::policy::words;
+use crate::{Diagnostic, Name};
+pub use init::init;
+pub use scaffold::{Addition, Stub, scaffold};
+
+/// Why nothing, or not all, was written.
+#[derive(Debug)]
+pub enum Refusal {
+    Request(Diagnostic),
+    Manifest(Diagnostic),
+    /// Something is in the way, or a write failed.
+    Io(Diagnostic),
+}
 
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

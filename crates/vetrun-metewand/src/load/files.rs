@@ -8,7 +8,7 @@ use vetrun_input::{Located, Reader, Span};
 
 use crate::manifest::typing;
 use crate::policy::words;
-use crate::{Diagnostic, Rejection, RepositoryPath, SourceSpan};
+use crate::{Diagnostic, Rejection, RepositoryPath};
 
 const MAX_DEPTH: usize = 24;
 
@@ -151,20 +151,10 @@ impl Files {
         if let Some(value) = value.filter(|_| !self.has_failed()) {
             return Ok(value);
         }
-        let mut causes =
-            Vec::from_iter(self.faults.iter().zip(self.reader.errors()).map(|(fault, error)| {
-                let mut cause =
-                    Diagnostic::new(fault.as_str(), error.cause).with_remediation(error.help);
-                if let (Some((path, _)), Some([[line, column], [end_line, end_column]])) =
-                    (error.place, error.extent())
-                {
-                    let path =
-                        path.strip_prefix(&self.shown_root).unwrap_or(path).display().to_string();
-                    cause.source_span =
-                        Some(Box::new(SourceSpan { path, line, column, end_line, end_column }));
-                }
-                (*fault, cause)
-            }));
+        let causes = self.faults.iter().zip(self.reader.errors());
+        let mut causes = Vec::from_iter(causes.map(|(fault, error)| {
+            (*fault, Diagnostic::of_problem(fault.as_str(), error, &self.shown_root))
+        }));
         causes.sort_by_key(|(fault, _)| *fault);
         let is_unavailable = matches!(
             causes.first(),
