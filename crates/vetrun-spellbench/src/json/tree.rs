@@ -112,6 +112,7 @@ impl<'de> Deserialize<'de> for Object<'de> {
 }
 
 #[derive(Deserialize)]
+#[serde(transparent)]
 struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
 #[derive(Clone, Copy)]
