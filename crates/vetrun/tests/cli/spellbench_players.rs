@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use vetrun_spellbench::{CardNameDomain, DeckRow, RunSecret, deck_id};
 
+use crate::support::Project;
 use crate::support::peer::Peer;
 
 const SECRET: RunSecret = RunSecret([9; 32]);
@@ -74,7 +75,9 @@ fn step_fields(decision: &Value, pick: usize) -> Value {
 }
 
 fn with(fields: &Value, pointer: &str, value: impl Into<Value>) -> Value {
-    crate::support::runner::with(fields.clone(), pointer, value)
+    let mut changed = fields.clone();
+    *changed.pointer_mut(pointer).unwrap() = value.into();
+    changed
 }
 
 #[test]
@@ -260,5 +263,19 @@ fn heuristic_takes_the_earliest_of_its_best_class() {
         offered.extend([better.clone(), better]);
         let reply = bot.ask(&choose(0, &json!(offered)));
         assert_eq!(reply["selection"]["candidate_id"], offered.len() - 2);
+    }
+}
+
+#[test]
+fn the_example_runs_with_one_command_and_better_play_wins() {
+    let project = Project::example("duel");
+    project.edit("config.json", "\"pairs_per_matchup\": 20", "\"pairs_per_matchup\": 4");
+    project.write("secret", SECRET.to_hex());
+    project.vetrun("run config.json --secret-file secret").exits(0).prints("mine");
+    assert!(!project.read("results/matches.jsonl").contains("forfeit"));
+    let board: Value = project.read("results/leaderboard.json").parse().unwrap();
+    for row in board["rows"].as_array().unwrap().iter().filter(|row| row["name"] != "uniform") {
+        let interval = &row["ci95_log_units_e6"];
+        assert!(interval[0].as_i64().or(interval["lower"].as_i64()).unwrap() > 0, "{row}");
     }
 }
