@@ -3,6 +3,7 @@
 pub mod benchmark;
 pub mod compare;
 pub mod console;
+mod destination;
 mod document;
 mod drift;
 pub mod export;
@@ -16,6 +17,7 @@ mod report;
 mod spending;
 pub mod terminal;
 
+pub use destination::Destination;
 pub use document::{RunDocument, RunListing, TrialRecord};
 pub use failure::Failure;
 pub use report::{Grounds, Report};

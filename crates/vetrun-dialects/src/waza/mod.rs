@@ -16,7 +16,7 @@ mod tokens;
 mod trial;
 
 use std::ffi::OsString;
-use std::fs::{self, File};
+
 use std::io::Write;
 use std::path::Path;
 
@@ -24,7 +24,7 @@ use clap::Parser;
 use vetrun_agent::waza::{Eval, Options};
 use vetrun_agent::{AgentName, Dialect, Original, Purpose, Request, Suite};
 use vetrun_engine::Store;
-use vetrun_report::{Error, Failure, console};
+use vetrun_report::{Destination, Error, Failure, console};
 
 const PASSED: u8 = 0;
 const FAILED: u8 = 1;
@@ -120,24 +120,12 @@ fn eval_of(suite: &Suite) -> Result<&Eval, Failure> {
 
 /// Finds out before anything is spent, and leaves what is there.
 fn require_writable(path: &Path) -> Result<(), Failure> {
-    let is_new = path.symlink_metadata().is_err();
-    open(path, File::options().create(true).append(true))?;
-    if is_new {
-        fs::remove_file(path)?;
-    }
-    Ok(())
+    Destination::claim(path, &[]).map(drop)
 }
 
 fn save(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> Result<(), Error>,
 ) -> Result<(), Failure> {
-    console::deliver(open(path, File::options().create(true).write(true).truncate(true))?, write)
-}
-
-fn open(path: &Path, how: &fs::OpenOptions) -> Result<File, Failure> {
-    let opened = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| how.open(path));
-    opened.map_err(|error| {
-        Failure::new(format!("cannot write {}: {error}", path.display()), "choose another path")
-    })
+    Destination::claim(path, &[])?.write(write)
 }

@@ -1,20 +1,20 @@
 //! The table of implementations.
 
-use std::io::{self, Write};
+use std::io;
 
 use anstyle::Style;
 use vetrun_metewand::RunOrder;
 use vetrun_stats::Median;
 
 use super::{CaseTimings, ImplementationTimings, MedianEstimate, Timings};
+use crate::terminal::Page;
 use crate::terminal::style::{DIM, UNSURE, counted, paint};
-use crate::terminal::table::write_table;
 
 const MAX_ROWS: usize = 200;
 const HEADER: [&str; 7] =
     ["case", "implementation", "accepted", "median", "95% interval", "speed", "95% interval"];
 
-pub(crate) fn write_timings(out: &mut dyn Write, timings: &Timings) -> io::Result<()> {
+pub(crate) fn write_timings(out: &mut dyn Page, timings: &Timings) -> io::Result<()> {
     let all =
         timings.cases.iter().flat_map(|case| case.implementations.iter().map(move |it| (case, it)));
     let has_rivals = timings.cases.iter().any(|case| case.implementations.len() > 1);
@@ -23,7 +23,7 @@ pub(crate) fn write_timings(out: &mut dyn Write, timings: &Timings) -> io::Resul
         let colour = UNSURE.get_fg_color().filter(|_| is_incomplete(it));
         (Style::new().fg_color(colour), row(case, it)[..columns].to_vec())
     });
-    write_table(out, &HEADER[..columns], 2, &Vec::from_iter(rows))?;
+    out.table(&HEADER[..columns], 2, &Vec::from_iter(rows))?;
 
     let mut scopes = Vec::from_iter(timings.cases.iter().map(|case| case.timing_scope.as_str()));
     scopes.sort_unstable();

@@ -1,8 +1,10 @@
 //! A run in other formats. Trials come by case, then arm, then repetition.
 
 mod atif;
+mod csv;
 pub mod dialogue;
 mod junit;
+mod markdown;
 mod otlp;
 mod traced;
 mod trajectory_view;
@@ -11,7 +13,9 @@ use std::io::Write;
 
 use serde_json::Value;
 
+pub use self::csv::csv;
 pub use junit::junit;
+pub use markdown::markdown;
 pub use otlp::{Attributes, Span, Trace};
 pub use traced::{FileNames, Traced};
 pub use trajectory_view::{trajectory_view, view as view_of};

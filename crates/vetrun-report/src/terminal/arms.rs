@@ -1,11 +1,11 @@
 //! What a run says of each arm beyond its rate: repeated tries, tokens, lifts and weak cases.
 
-use std::io::{self, Write};
+use std::io;
 
 use anstyle::Style;
 
+use super::Page;
 use super::style::{self, BOLD, UNSURE, counted, inert, paint, percent};
-use super::table::write_table;
 use crate::Report;
 use crate::figures::Share;
 use crate::lifts::LiftEntry;
@@ -16,7 +16,7 @@ const MAX_NAMED: usize = 10;
 
 /// `arms` has an entry for each arm of the plan.
 pub(super) fn write_arms(
-    out: &mut dyn Write,
+    out: &mut dyn Page,
     report: &Report,
     arms: &[Reliability],
 ) -> io::Result<()> {
@@ -35,7 +35,7 @@ pub(super) fn share(Share { rate, interval: [low, high] }: Share) -> String {
 }
 
 fn write_repeats_and_tokens(
-    out: &mut dyn Write,
+    out: &mut dyn Page,
     report: &Report,
     arms: &[Reliability],
 ) -> io::Result<()> {
@@ -71,7 +71,7 @@ fn write_repeats_and_tokens(
     }
     writeln!(out)?;
     let rows = Vec::from_iter(rows.into_iter().map(|row| (Style::new(), row)));
-    write_table(out, &Vec::from_iter(header.iter().map(String::as_str)), 1, &rows)
+    out.table(&Vec::from_iter(header.iter().map(String::as_str)), 1, &rows)
 }
 
 fn lift_line(entry: &LiftEntry) -> String {

@@ -7,8 +7,8 @@ use anstyle::Style;
 use vetrun_conformance::evidence::{self, Role, Transcript};
 use vetrun_engine::{Tally, Trial};
 
+use super::Page;
 use super::style::{BOLD, DIM, counted, inert, paint};
-use super::table::write_table;
 use super::trial::{MAX_TEXT_LINES, clipped, heading, write_changes, write_excerpt};
 use crate::{Error, Report};
 
@@ -17,7 +17,7 @@ const MAX_ROWS: usize = 60;
 /// A case, with its trials on each program.
 type Row<'a> = (&'a str, Vec<Tally>);
 
-pub(super) fn write_contrasts(out: &mut dyn Write, report: &Report) -> Result<(), Error> {
+pub(super) fn write_contrasts(out: &mut dyn Page, report: &Report) -> Result<(), Error> {
     let plan = &report.run.plan;
     if plan.kind != vetrun_conformance::KIND || plan.trial_count() == plan.cases.len() as u64 {
         return Ok(());
@@ -46,7 +46,7 @@ fn is_flaky(tally: &Tally) -> bool {
 }
 
 /// Only a case that has a result on every program is compared.
-fn write_differences(out: &mut dyn Write, report: &Report, rows: &[Row<'_>]) -> Result<(), Error> {
+fn write_differences(out: &mut dyn Page, report: &Report, rows: &[Row<'_>]) -> Result<(), Error> {
     let compared =
         rows.iter().filter(|(_, tallies)| tallies.iter().all(|it| it.passed + it.failed > 0));
     let results = |tally: &Tally| (tally.passed > 0, tally.failed > 0);
@@ -61,7 +61,7 @@ fn write_differences(out: &mut dyn Write, report: &Report, rows: &[Row<'_>]) -> 
     write_rows(out, report, &differing)
 }
 
-fn write_rows(out: &mut dyn Write, report: &Report, rows: &[&Row<'_>]) -> Result<(), Error> {
+fn write_rows(out: &mut dyn Page, report: &Report, rows: &[&Row<'_>]) -> Result<(), Error> {
     let result = |tally: &Tally| match (tally.passed, tally.failed) {
         (0, 0) => "no result".to_owned(),
         (_, 0) => "passed".to_owned(),
@@ -73,7 +73,7 @@ fn write_rows(out: &mut dyn Write, report: &Report, rows: &[&Row<'_>]) -> Result
     });
     let names = Vec::from_iter(report.run.plan.arms.iter().map(|arm| inert(&arm.name)));
     let header = Vec::from_iter(["case"].into_iter().chain(names.iter().map(String::as_str)));
-    write_table(out, &header, header.len(), &Vec::from_iter(shown))?;
+    out.table(&header, header.len(), &Vec::from_iter(shown))?;
     if let rest @ 1.. = rows.len().saturating_sub(MAX_ROWS) {
         writeln!(out, "  {}", paint(DIM, format!("{rest} more; --format json has all")))?;
     }

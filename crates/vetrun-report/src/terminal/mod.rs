@@ -3,6 +3,7 @@
 mod arms;
 mod conformance;
 mod doctor;
+mod page;
 mod progress;
 pub mod rehearsal;
 mod run;
@@ -12,7 +13,9 @@ pub(crate) mod trial;
 mod trouble;
 
 pub use doctor::write_checkup;
+pub(crate) use page::Page;
 pub use progress::Progress;
+pub(crate) use run::{verdict_line, write_findings};
 pub use run::{write_listing, write_run};
 pub use style::{counted, inert, inert_lines};
 pub use trial::write_trial;

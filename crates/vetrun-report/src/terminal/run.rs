@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use anstyle::Style;
 use vetrun_engine::{Fault, Outcome, Tally};
 
+use super::Page;
 use super::arms::{share, write_arms};
 use super::conformance::write_contrasts;
 use super::style::{self, BOLD, DIM, counted, dollars, inert, paint, percent, seconds};
@@ -21,7 +22,13 @@ use crate::{Error, Report, RunListing};
 /// A longer table shows only the rows that need a look.
 const MAX_ROWS: usize = 60;
 
-pub fn write_run(out: &mut dyn Write, report: &Report) -> Result<(), Error> {
+pub fn write_run(mut out: &mut dyn Write, report: &Report) -> Result<(), Error> {
+    write_findings(&mut out, report)?;
+    Ok(writeln!(out, "{}", verdict_line(report)?)?)
+}
+
+/// All but the verdict.
+pub(crate) fn write_findings(out: &mut dyn Page, report: &Report) -> Result<(), Error> {
     let plan = &report.run.plan;
     writeln!(
         out,
@@ -47,7 +54,10 @@ pub fn write_run(out: &mut dyn Write, report: &Report) -> Result<(), Error> {
     write_drift(out, report)?;
     write_contrasts(out, report)?;
     writeln!(out)?;
-    write_totals(out, report)?;
+    Ok(write_totals(out, report)?)
+}
+
+pub(crate) fn verdict_line(report: &Report) -> Result<String, Error> {
     let unasked = report.unrehearsed_checks()?;
     let unasked =
         (unasked > 0).then(|| format!("{} not rehearsed", counted(unasked, "judge check")));
@@ -55,10 +65,10 @@ pub fn write_run(out: &mut dyn Write, report: &Report) -> Result<(), Error> {
     let caveats =
         if caveats.is_empty() { String::new() } else { format!(" ({})", caveats.join(", ")) };
     let verdict = report.verdict().map(|verdict| paint(style::of_verdict(verdict), verdict) + ": ");
-    Ok(writeln!(out, "{}{}{caveats}", verdict.unwrap_or_default(), inert(&report.ruling.reason))?)
+    Ok(format!("{}{}{caveats}", verdict.unwrap_or_default(), inert(&report.ruling.reason)))
 }
 
-fn write_figures(out: &mut dyn Write, report: &Report, arms: &[Reliability]) -> io::Result<()> {
+fn write_figures(out: &mut dyn Page, report: &Report, arms: &[Reliability]) -> io::Result<()> {
     let plan = &report.run.plan;
     let row = |style: Style, case: &str, arm: usize, columns: [String; 5]| {
         let arm = (plan.arms.len() > 1).then(|| plan.arms[arm].name.clone());
@@ -98,8 +108,7 @@ fn write_figures(out: &mut dyn Write, report: &Report, arms: &[Reliability]) -> 
         }));
     }
     let names = &["case", "arm"][..plan.arms.len().clamp(1, 2)];
-    write_table(
-        out,
+    out.table(
         &[names, &["passed", "rate", "95% interval", "cost", "mean time"]].concat(),
         names.len(),
         &rows,
@@ -117,7 +126,7 @@ fn write_figures(out: &mut dyn Write, report: &Report, arms: &[Reliability]) -> 
     Ok(())
 }
 
-fn write_triggers(out: &mut dyn Write, report: &Report) -> Result<(), Error> {
+fn write_triggers(out: &mut dyn Page, report: &Report) -> Result<(), Error> {
     let share = |found: &Option<Share>| found.map_or("–".to_owned(), share);
     let row = |found: &Recognition| {
         let counts = [found.missed, found.false_alarms].map(|count| count.to_string());
@@ -138,8 +147,7 @@ fn write_triggers(out: &mut dyn Write, report: &Report) -> Result<(), Error> {
     let rows = Vec::from_iter(Recognition::all(report)?.iter().map(row));
     if !rows.is_empty() {
         writeln!(out)?;
-        write_table(
-            out,
+        out.table(
             &["triggers of", "arm", "precision", "recall", "missed", "false alarms"],
             2,
             &rows,

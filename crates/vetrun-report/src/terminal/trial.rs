@@ -148,7 +148,7 @@ pub(super) fn write_changes(out: &mut dyn Write, changes: &Changes) -> io::Resul
     write_excerpt(out, "  ", &lines, MAX_TEXT_LINES)
 }
 
-fn write_attempt(out: &mut dyn Write, attempt: &StoredAttempt) -> io::Result<()> {
+fn write_attempt(mut out: &mut dyn Write, attempt: &StoredAttempt) -> io::Result<()> {
     let started = attempt.started.strftime("%F %T UTC");
     let reused = if attempt.origin.is_some() { ", in an earlier run" } else { "" };
     let Some(record) = &attempt.record else { return writeln!(out, "  {started}  has no end") };
@@ -166,7 +166,7 @@ fn write_attempt(out: &mut dyn Write, attempt: &StoredAttempt) -> io::Result<()>
         seconds(record.measurements.seconds)
     )?;
     match &record.ending {
-        Ending::Errored(fault) => write_fault(out, fault),
+        Ending::Errored(fault) => write_fault(&mut out, fault),
         _ => Ok(()),
     }
 }

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use vetrun_engine::{Answer, CheckResult, Fault, Outcome, Trial};
 
+use super::Page;
 use super::style::{self, BOLD, DIM, UNSURE, counted, inert, paint};
 use crate::{Error, Report};
 
@@ -22,7 +23,7 @@ enum What {
     Fault(Fault),
 }
 
-pub(super) fn write_trouble(out: &mut dyn Write, report: &Report) -> Result<(), Error> {
+pub(super) fn write_trouble(out: &mut dyn Page, report: &Report) -> Result<(), Error> {
     let plan = &report.run.plan;
     let mut troubles = gather(report)?;
     troubles.sort_by_key(|trouble| {
@@ -46,14 +47,11 @@ pub(super) fn write_trouble(out: &mut dyn Write, report: &Report) -> Result<(), 
         )?;
         match what {
             What::Check(check) => {
-                write_fields(
-                    out,
-                    &[
-                        ("check", &check.check),
-                        ("expected", &check.expected),
-                        ("seen", &check.seen),
-                    ],
-                )?;
+                out.fields(&[
+                    ("check", &check.check),
+                    ("expected", &check.expected),
+                    ("seen", &check.seen),
+                ])?;
             }
             What::Fault(fault) => write_fault(out, fault)?,
         }
@@ -110,11 +108,11 @@ fn gather(report: &Report) -> Result<Vec<Trouble>, Error> {
     Ok(troubles)
 }
 
-pub(super) fn write_fault(out: &mut dyn Write, fault: &Fault) -> io::Result<()> {
-    write_fields(
-        out,
-        &[("cause", &format!("{}: {}", fault.cause, fault.detail)), ("next", &fault.next_step)],
-    )
+pub(super) fn write_fault(out: &mut dyn Page, fault: &Fault) -> io::Result<()> {
+    out.fields(&[
+        ("cause", &format!("{}: {}", fault.cause, fault.detail)),
+        ("next", &fault.next_step),
+    ])
 }
 
 pub(super) fn write_fields(out: &mut dyn Write, fields: &[(&str, &str)]) -> io::Result<()> {

@@ -1,13 +1,12 @@
 //! `vetrun export`.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use vetrun_engine::{RunFile, Store};
+use vetrun_engine::Store;
 use vetrun_report::export::{self, Traces, Warnings};
-use vetrun_report::{Report, write_json};
+use vetrun_report::{Destination, Error, Report, write_json};
 
 use crate::console;
 use crate::exit::{Exit, Failure};
@@ -29,12 +28,34 @@ pub(crate) enum ExportFormat {
     Jsonl,
     /// JUnit XML, for CI systems
     Junit,
+    /// A summary for a pull request or a CI job
+    Markdown,
+    /// A row a trial, for a spreadsheet
+    Csv,
+    /// The viewer's pages in one file
+    Html,
     /// harness-eval's TrajectoryView, a line a trial
     TrajectoryView,
     /// OpenTelemetry traces in the GenAI conventions, a line a trial
     Otlp,
     /// Harbor's Agent Trajectory Interchange Format, a line a trial
     Atif,
+}
+
+impl ExportFormat {
+    pub(super) fn write(self, report: &Report, out: &mut dyn Write) -> Result<(), Error> {
+        let warnings = match self {
+            Self::Jsonl => export::jsonl(report, out),
+            Self::Junit => export::junit(report, out),
+            Self::Markdown => export::markdown(report, out),
+            Self::Csv => export::csv(report, out),
+            Self::Html => vetrun_view::write_html(report, out),
+            Self::TrajectoryView => export::trajectory_view(report, out),
+            Self::Otlp => Traces::Otlp.write(report, out),
+            Self::Atif => Traces::Atif.write(report, out),
+        };
+        warnings.map(warn)
+    }
 }
 
 pub(super) fn export(args: &ExportArgs, store: &Store) -> Result<Exit, Failure> {
@@ -44,47 +65,24 @@ pub(super) fn export(args: &ExportArgs, store: &Store) -> Result<Exit, Failure> 
     match (args.format, folder) {
         (ExportFormat::Otlp, Some(folder)) => to_folder(Traces::Otlp, &report, folder),
         (ExportFormat::Atif, Some(folder)) => to_folder(Traces::Atif, &report, folder),
-        (format, _) => to_stream(format, &report, output),
+        (format, _) => {
+            let write = |out: &mut dyn Write| format.write(&report, out);
+            match output {
+                Some(path) => Destination::claim(path, &[])?.write(write),
+                None => console::data(write),
+            }
+        }
     }
     .map(|()| Exit::Success)
 }
 
-fn to_stream(format: ExportFormat, report: &Report, file: Option<&Path>) -> Result<(), Failure> {
-    let write = |out: &mut dyn Write| {
-        let warnings = match format {
-            ExportFormat::Jsonl => export::jsonl(report, out),
-            ExportFormat::Junit => export::junit(report, out),
-            ExportFormat::TrajectoryView => export::trajectory_view(report, out),
-            ExportFormat::Otlp => Traces::Otlp.write(report, out),
-            ExportFormat::Atif => Traces::Atif.write(report, out),
-        };
-        warnings.map(warn)
-    };
-    match file {
-        Some(path) => console::deliver(create(path)?, write),
-        None => console::data(write),
-    }
-}
-
 fn to_folder(format: Traces, report: &Report, folder: &Path) -> Result<(), Failure> {
     let write = |name: String, document: &serde_json::Value| {
-        console::deliver(create(&folder.join(name))?, |out| Ok(write_json(out, document)?))
+        Destination::claim(&folder.join(name), &[])?.write(|out| Ok(write_json(out, document)?))
     };
     format.for_each(report, write).map(warn)
 }
 
 fn warn(warnings: Warnings) {
     warnings.iter().for_each(|text| console::warning(text));
-}
-
-fn create(path: &Path) -> Result<File, Failure> {
-    let refuse = |cause: &dyn std::fmt::Display| {
-        Failure::new(format!("cannot write {}: {cause}", path.display()), "choose another --output")
-    };
-    if path.is_file() && RunFile::open(path).is_ok() {
-        return Err(refuse(&"it is a run file"));
-    }
-    let created: io::Result<File> =
-        path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create(path));
-    created.map_err(|error| refuse(&error))
 }

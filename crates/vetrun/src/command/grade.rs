@@ -39,6 +39,7 @@ pub(super) fn grade(args: &GradeArgs, store: &Store) -> Result<Exit, Failure> {
             "say where it is with --suite",
         ));
     }
+    let reports = args.session.reports.claim(&path)?;
     let suite = kind.load(Loading {
         path: &path,
         args: &SuiteArgs::default(),
@@ -66,5 +67,5 @@ pub(super) fn grade(args: &GradeArgs, store: &Store) -> Result<Exit, Failure> {
         console::note("Interrupted. The grading before this one stands.");
         return Ok(Exit::Interrupted);
     }
-    session::finish(&file, &args.session)
+    session::finish(&file, &args.session, reports)
 }

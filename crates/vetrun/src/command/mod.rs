@@ -6,6 +6,7 @@ pub(crate) mod export;
 pub(crate) mod grade;
 pub(crate) mod init;
 pub(crate) mod plan;
+mod reports;
 pub(crate) mod run;
 pub(crate) mod runs;
 mod session;

@@ -9,6 +9,7 @@ use vetrun_process::Supervisor;
 use vetrun_report::terminal::{Progress, write_run};
 use vetrun_report::{Report, RunDocument, write_json};
 
+use super::reports::{ReportArgs, Reports};
 use crate::cli::Format;
 use crate::console;
 use crate::exit::{Exit, Failure};
@@ -23,6 +24,8 @@ pub(crate) struct SessionArgs {
     /// What an inconclusive verdict does to the exit code
     #[arg(long, value_enum, value_name = "ACTION", default_value_t, ignore_case = true)]
     on_inconclusive: OnInconclusive,
+    #[command(flatten)]
+    pub(super) reports: ReportArgs,
 }
 
 #[derive(Args)]
@@ -75,10 +78,10 @@ pub(super) fn hold(
 }
 
 /// Reports from the file, so that what is shown is what was stored.
-pub(super) fn finish(run: &Path, args: &SessionArgs) -> Result<Exit, Failure> {
+pub(super) fn finish(run: &Path, args: &SessionArgs, reports: Reports) -> Result<Exit, Failure> {
     let report = Report::open(run)?;
     console::note("");
-    print_report(&report, args.format)?;
+    print_report(&report, args.format).and(reports.write(&report))?;
     let Some(verdict) = report.verdict() else {
         return Ok(if report.is_success() { Exit::Success } else { Exit::Inconclusive });
     };

@@ -1,1 +1,86 @@
+//! The GitHub Action, through actionlint and with its scripts run as a runner would.
 
+use std::fs;
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+use vetrun_input::Reader;
+
+use crate::given;
+use crate::support::{Project, Ran, cases, repository};
+
+fn action() -> Value {
+    Reader::default().yaml(&repository().join("action.yml")).unwrap()
+}
+
+fn ran(command: &mut Command) -> Ran {
+    Ran::of(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap())
+}
+
+#[test]
+fn actionlint_finds_nothing_in_the_workflows_or_in_the_actions_steps() {
+    // It reads no step of an action, so they are put into a workflow with the same inputs.
+    let (project, action) = (Project::new(), action());
+    let inputs = action["inputs"].as_object().unwrap().keys();
+    let inputs = Value::from_iter(inputs.map(|name| (name, json!({"type": "string"}))));
+    let job = json!({"runs-on": "ubuntu-latest", "steps": action["runs"]["steps"]});
+    let workflow = json!({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"steps": job}});
+    project.write(".github/workflows/steps.yml", format!("{workflow:#}"));
+    project.write(".git/HEAD", "");
+    let workflows = fs::read_dir(repository().join(".github/workflows")).unwrap();
+    let names =
+        workflows.map(|file| format!(".github/workflows/{}", file.unwrap().file_name().display()));
+    for name in names.chain(["action.yml".to_owned()]) {
+        project.write(&name, fs::read(repository().join(&name)).unwrap());
+    }
+    let mut actionlint = Command::new("actionlint");
+    actionlint
+        .arg("-verbose")
+        .env("PATH", given("INTEROP_ACTIONLINT"))
+        .current_dir(project.path("."));
+    let linted = ran(&mut actionlint).exits(0).tells("Found 0 errors in");
+    assert!(!linted.stderr.contains("Rule \"shellcheck\" was disabled"), "{linted}");
+}
+
+#[test]
+fn the_action_fails_with_the_verdict_and_still_publishes_its_summary() {
+    let suite = cases(&[
+        ("a b", "init; answer no", "answer_contains: hi"),
+        ("c", "init; answer hi", "answer_contains: hi"),
+    ]);
+    let (project, action) = (Project::with_stand_in(&suite), action());
+    project.executable("tools/gh", "#!/bin/sh\necho \"$@\" >posted");
+    let step = |id: &str, args: &str| {
+        let mut steps = action["runs"]["steps"].as_array().unwrap().iter();
+        let script = steps.find(|step| step["id"] == id).unwrap()["run"].as_str().unwrap();
+        let mut bash = Command::new("bash");
+        bash.args(["-eo", "pipefail", "-c", script]).current_dir(project.path("."));
+        bash.env("PATH", format!("{}:/usr/bin:/bin", project.path("tools").display()));
+        bash.env("RUNNER_TEMP", project.path("tools"))
+            .env("VETRUN_BINARY", env!("CARGO_BIN_EXE_vetrun"));
+        bash.envs([
+            ("VETRUN_SUITE", action["inputs"]["suite"]["default"].as_str().unwrap()),
+            ("VETRUN_ARGS", args),
+            ("VETRUN_RESULTS", "results"),
+            ("SUMMARY", "results/summary.md"),
+            ("GITHUB_STEP_SUMMARY", "job.md"),
+            ("GH_TOKEN", "dummy"),
+            ("PULL_REQUEST", "7"),
+        ]);
+        ran(&mut bash)
+    };
+    step("run", "--case '$(touch planted)'").exits(2);
+    assert!(!project.path("planted").exists());
+    step("summary", "").exits(0);
+    assert!(project.read("job.md").contains("no verdict"));
+
+    step("run", "--case c").exits(0);
+    step("run", "").exits(1);
+    step("run", "--case 'a b'\n--trials 2").exits(1).prints("0/2");
+    step("summary", "").exits(0);
+    assert!(project.read("job.md").contains("### ❌ fail: "));
+    assert!(project.read("posted").contains("comment 7 --edit-last"));
+    for kept in ["junit.xml", "trials.csv", "report.html", "store/runs"] {
+        assert!(project.path("results").join(kept).exists(), "{kept}");
+    }
+}

@@ -1,6 +1,5 @@
 //! What harness-eval makes of a report: gradings and envelopes, and the pipeline that chains them.
 
-pub(super) mod destination;
 mod envelope;
 mod grade;
 mod grading;

@@ -6,9 +6,8 @@ use vetrun_agent::harness_eval::HarnessEval;
 use vetrun_agent::judge::{Examiner, Overrides};
 use vetrun_engine::Store;
 use vetrun_input::{Count, suggest};
-use vetrun_report::{Failure, console};
+use vetrun_report::{Destination, Failure, console};
 
-use super::destination::Destination;
 use super::envelope::{self, Contents, GradingSource, Projection};
 use super::grade;
 use super::suite_file::{Pipeline, SuiteFile};

@@ -4,10 +4,9 @@ use std::path::Path;
 
 use vetrun_engine::Outcome;
 use vetrun_report::export::{FileNames, Trace, Traced};
-use vetrun_report::{Failure, Report, write_json};
+use vetrun_report::{Destination, Failure, Report, write_json};
 
 use super::adapter_of;
-use super::destination::Destination;
 
 /// A file for each repetition that did not error. Gives their number.
 pub(crate) fn write_traces(report: &Report, folder: &Path) -> Result<usize, Failure> {

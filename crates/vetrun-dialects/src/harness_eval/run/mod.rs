@@ -13,10 +13,9 @@ use vetrun_agent::{Dialect, Original, Purpose, Request, Suite};
 use vetrun_engine::{Order, Plan, Store};
 use vetrun_process::{Interrupt, Supervisor};
 use vetrun_report::terminal::inert;
-use vetrun_report::{Failure, console};
+use vetrun_report::{Destination, Failure, console};
 
 use super::documents::INTERRUPTED;
-use super::documents::destination::Destination;
 use super::documents::{suite_file, write_traces};
 use super::flags::{Flags, Takes};
 use super::progress::{Mode, Progress};

@@ -12,9 +12,8 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::Deserialize;
 use vetrun_engine::Store;
-use vetrun_report::{Error, Failure, console};
+use vetrun_report::{Destination, Error, Failure, console};
 
-use super::destination::Destination;
 use super::exit_code;
 use super::grading::Grading;
 use super::report::ReportFile;

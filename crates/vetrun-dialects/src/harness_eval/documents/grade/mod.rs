@@ -15,9 +15,8 @@ use vetrun_engine::Store;
 use vetrun_input::{Located, Reader, TimeLimit, suggest};
 use vetrun_process::{Interrupt, Supervisor};
 use vetrun_report::terminal::counted;
-use vetrun_report::{Failure, console, write_json};
+use vetrun_report::{Destination, Failure, console, write_json};
 
-use super::destination::Destination;
 use super::grading::{Graded, Grading, JudgeInfo, Summary};
 use super::report::{Cell, Entry, ReportFile};
 use super::{INTERRUPTED, adapter_of, exit_code, suite_file};

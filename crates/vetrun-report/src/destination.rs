@@ -6,9 +6,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
-use vetrun_report::{Error, Failure, console};
+use vetrun_engine::RunFile;
 
-pub(crate) struct Destination {
+use crate::{Error, Failure, console};
+
+pub struct Destination {
     path: PathBuf,
     sink: Sink,
 }
@@ -22,13 +24,16 @@ enum Sink {
 
 impl Destination {
     /// Creates the folders above it. `inputs` are files that it must not replace.
-    pub(crate) fn claim(path: &Path, inputs: &[&Path]) -> Result<Self, Failure> {
+    pub fn claim(path: &Path, inputs: &[&Path]) -> Result<Self, Failure> {
         if path.as_os_str().as_encoded_bytes().ends_with(b"/") {
             return Err(refusal(path, &io::Error::other("it names a folder")));
         }
         let real = path.canonicalize().ok().filter(|real| real.is_file());
         if real.is_some() && inputs.iter().any(|input| input.canonicalize().ok() == real) {
             return Err(refusal(path, &io::Error::other("it is an input of this command")));
+        }
+        if real.as_ref().is_some_and(|real| RunFile::open(real).is_ok()) {
+            return Err(refusal(path, &io::Error::other("it is a run file")));
         }
         let is_descriptor =
             ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|it| path.starts_with(it));
@@ -41,7 +46,15 @@ impl Destination {
         Ok(Self { sink: sink.map_err(|error| refusal(path, &error))?, path: target })
     }
 
-    pub(crate) fn write(
+    pub fn is_same_file(&self, other: &Self) -> bool {
+        let place = |it: &Self| {
+            let absolute = std::path::absolute(&it.path).ok()?;
+            Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?))
+        };
+        matches!(self.sink, Sink::File) && place(self) == place(other)
+    }
+
+    pub fn write(
         self,
         write: impl FnOnce(&mut dyn Write) -> Result<(), Error>,
     ) -> Result<(), Failure> {
