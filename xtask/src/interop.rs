@@ -20,6 +20,9 @@ const PACKAGES: &[&str] = &[
     "@modelcontextprotocol/sdk@1.32.3",
 ];
 
+/// From conda-forge, for the workflows and their scripts.
+const ACTIONLINT: [&str; 2] = ["actionlint=1.7.12", "shellcheck=0.11.0"];
+
 const PYTHON: [&str; 2] = ["python=3.13.16", "pip"];
 /// For its validator of ATIF, which needs no dependency of Harbor's but pydantic.
 const HARBOR: &str = "harbor==0.26.0";
@@ -46,6 +49,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         existing(&options.contracts.clone().unwrap_or(corpus.with_file_name("contracts")))?;
     let programs = install(&root().join(".interop"))?;
     let harbor = install_harbor(&root().join(".interop/harbor"))?;
+    let actionlint = root().join(".interop/actionlint");
+    once(&actionlint, &ACTIONLINT.join(" "), || from_conda_forge(&actionlint, &ACTIONLINT))?;
     let tests = cargo::build(&["test", "--workspace", "--test", "interop", "--no-run"], "interop")?;
 
     // A network of their own with only loopback, no variable of ours, and a throwaway home: the
@@ -72,6 +77,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     offline
         .env("INTEROP_PATH", programs)
         .env("INTEROP_HARBOR", harbor)
+        .env("INTEROP_ACTIONLINT", actionlint.join("bin"))
         .env("INTEROP_CORPUS", corpus)
         .env("INTEROP_CONTRACTS", contracts);
     run_to_success(&mut offline)
