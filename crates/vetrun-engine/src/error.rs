@@ -89,7 +89,12 @@ impl Unready {
 
 impl From<io::Error> for Unready {
     fn from(error: io::Error) -> Self {
-        let error = Error::from(error);
+        Error::from(error).into()
+    }
+}
+
+impl From<Error> for Unready {
+    fn from(error: Error) -> Self {
         Self::new(error.to_string(), error.next_step())
     }
 }

@@ -4,6 +4,7 @@ mod accuracy;
 mod arm;
 mod course;
 mod each_check;
+mod games;
 mod lift;
 mod outlook;
 mod referee;
@@ -22,6 +23,7 @@ use crate::{Arm, Outcome, Rubric, Score, TrialStanding};
 pub use accuracy::AccuracyRule;
 pub use course::Course;
 pub use each_check::{CheckScore, Thresholds};
+pub use games::StrengthRule;
 pub use lift::Lift;
 pub use outlook::{Outlook, Reach};
 pub use referee::{Position, Referee};
@@ -37,6 +39,9 @@ pub enum Gate {
     MeasureOnly,
     /// Every check of every cell passes in its share of the trials. It never stops a run.
     EachCheck(Thresholds),
+    /// The trials are games, and one that fails stops the run. The test decides if there is one, and
+    /// otherwise every game must pass.
+    Games(Option<StrengthRule>),
 }
 
 /// `rate` and `each_case` apply to each arm but a baseline. Arms are never pooled.
@@ -79,19 +84,29 @@ impl Gate {
     pub fn lift(&self) -> Option<&LiftRule> {
         match self {
             Self::Rules(rules) => rules.lift.as_ref(),
-            Self::MeasureOnly | Self::EachCheck(_) => None,
+            Self::MeasureOnly | Self::EachCheck(_) | Self::Games(_) => None,
         }
     }
 
     pub fn is_sequential(&self) -> bool {
         matches!(self, Self::Rules(Rules { rate: Some(RateRule::Sequential { .. }), .. }))
             || self.lift().is_some()
+            || self.strength().is_some()
+    }
+
+    pub fn strength(&self) -> Option<&StrengthRule> {
+        if let Self::Games(rule) = self { rule.as_ref() } else { None }
+    }
+
+    /// A rate of passes then says nothing of the subject.
+    pub fn is_of_games(&self) -> bool {
+        matches!(self, Self::Games(_))
     }
 
     /// Whether a failed trial of this arm weighs against a pass.
     pub fn holds_to_account(&self, arm: &Arm) -> bool {
         let Self::Rules(Rules { rate, each_case, lift, .. }) = self else {
-            return matches!(self, Self::EachCheck(_)) && !arm.baseline;
+            return *self != Self::MeasureOnly && !arm.baseline;
         };
         (!arm.baseline && (rate.is_some() || each_case.is_some()))
             || lift.as_ref().is_some_and(|lift| lift.arm == arm.name)
@@ -100,9 +115,13 @@ impl Gate {
 
 impl fmt::Display for Gate {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(rule @ StrengthRule { stronger, than, .. }) = self.strength() {
+            return write!(formatter, "{stronger} must be stronger than {than}: {}", rule.terms());
+        }
         let Self::Rules(Rules { rate, each_case, lift, accuracy }) = self else {
             return formatter.write_str(match self {
                 Self::MeasureOnly => "the suite only measures",
+                Self::Games(_) => "every game must be rated",
                 _ => "each check must meet its threshold in every case",
             });
         };
@@ -132,7 +151,9 @@ impl fmt::Display for Gate {
 impl Rubric {
     /// Whether the outcomes decide where the run stops, so that an ordinary interval is not valid.
     pub fn can_stop(&self) -> bool {
-        self.gate.is_sequential() || (self.stop_early && matches!(self.gate, Gate::Rules(_)))
+        self.gate.is_sequential()
+            || self.gate.is_of_games()
+            || (self.stop_early && matches!(self.gate, Gate::Rules(_)))
     }
 }
 

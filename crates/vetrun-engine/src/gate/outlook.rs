@@ -1,6 +1,6 @@
 //! What a gate can do with a plan, told before anything is spent.
 
-use super::{Gate, Outcomes, RateRule, Referee, Verdict};
+use super::{Gate, Outcomes, RateRule, Referee, StrengthRule, Verdict};
 use crate::{Cell, Outcome, Plan, Rubric, Trial};
 
 /// A gate that needs more trials than this is out of anyone's reach.
@@ -41,12 +41,12 @@ impl Reach {
         if !at_best.fits {
             warnings.push(format!(
                 "this run cannot pass: at best the gate {}",
-                at_best.advice(planned)
+                at_best.advice(planned, &rubric.gate)
             ));
         } else if let Some(lift) = lift.filter(|lift| lift.at_least < 0.0) {
             let when_equal = Need::of(plan, rubric, None);
             warnings.extend((!when_equal.fits).then(|| {
-                let advice = when_equal.advice(planned);
+                let advice = when_equal.advice(planned, &rubric.gate);
                 format!("if {} and {} both always pass, the gate {advice}", lift.arm, lift.over)
             }));
         }
@@ -86,8 +86,13 @@ impl Need {
         Self { fits: false, found: first_pass(&endless, &rubric, losing_arm, MOST_TRIALS) }
     }
 
-    fn advice(&self, planned: u64) -> String {
+    fn advice(&self, planned: u64, gate: &Gate) -> String {
         match self.found {
+            Some((trials, _)) if gate.is_of_games() => format!(
+                "needs {} pairs of games, and the plan has {}; plan more, or widen `elo`",
+                trials / 2,
+                planned / 2
+            ),
             Some((trials, rounds)) => format!(
                 "needs {trials} trials, and the plan has {planned}; \
                 raise `trials` to {rounds} or more"
@@ -107,7 +112,8 @@ fn first_pass(
     let last = plan.trials().take(most).find(|trial| {
         let loses = Some(&*plan.arm(*trial).name) == losing_arm;
         let comparable = Some(if loses { Outcome::Failed } else { Outcome::Passed });
-        let best = Outcomes { own: Outcome::Passed, comparable, score: Some(crate::Score::Win) };
+        let score = rubric.gate.strength().map(StrengthRule::victory);
+        let best = Outcomes { own: Outcome::Passed, comparable, score };
         counted += u64::from(referee.count(*trial, best));
         referee.says_stop()
     })?;

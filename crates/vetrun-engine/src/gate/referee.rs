@@ -4,6 +4,7 @@ use vetrun_stats::Bounds;
 
 use super::accuracy::{AccuracyRule, AccuracyTest};
 use super::arm::{ArmTest, Rate, Score};
+use super::games::GamesTest;
 use super::lift::LiftTest;
 use super::rounds::Rounds;
 use super::{Gate, Outcomes, RateRule, Rules, Verdict};
@@ -18,6 +19,7 @@ pub struct Referee<'a> {
     /// By arm. Absent for one that has no rule of its own.
     arms: Vec<Option<ArmTest>>,
     lift: Option<LiftTest<'a>>,
+    games: Option<GamesTest<'a>>,
     accuracy_rule: Option<&'a AccuracyRule>,
     /// By arm, if there is such a rule.
     accuracies: Vec<Option<AccuracyTest>>,
@@ -79,7 +81,7 @@ impl<'a> Referee<'a> {
         let (gate, is_sequential) = (&rubric.gate, rubric.gate.is_sequential());
         let (rate, floor) = match gate {
             Gate::Rules(Rules { rate, each_case, .. }) => (*rate, *each_case),
-            Gate::MeasureOnly => (None, None),
+            Gate::MeasureOnly | Gate::Games(_) => (None, None),
             // All that whole outcomes can say of it, for a forecast.
             Gate::EachCheck(thresholds) => (None, Some(thresholds.highest())),
         };
@@ -118,12 +120,13 @@ impl<'a> Referee<'a> {
             plan,
             can_stop: rubric.can_stop(),
             timing: match floor {
-                _ if !is_sequential => Timing::AnyTime,
+                _ if !is_sequential || gate.is_of_games() => Timing::AnyTime,
                 None => Timing::AfterOneRound,
                 Some(_) => Timing::AtRoundsEnd,
             },
             arms: arms.collect(),
             lift: gate.lift().map(|rule| LiftTest::new(plan, rule, tests)),
+            games: gate.is_of_games().then(|| GamesTest::new(plan, gate.strength())),
             accuracy_rule,
             accuracies: accuracies.collect(),
             cells: trials.clone().map(unplayed).collect(),
@@ -177,6 +180,7 @@ impl<'a> Referee<'a> {
             if let Some(lift) = self.lift.as_mut().filter(|lift| lift.wants(self.plan, trial)) {
                 lift.count(self.plan, trial, outcomes.comparable);
             }
+            self.games.iter_mut().for_each(|test| test.count(trial, outcomes));
             self.cells[trial.cell].add(outcomes.own);
             self.untried +=
                 u64::from(outcomes.own == Outcome::Skipped && !self.rounds.has_whole_round());
@@ -192,7 +196,8 @@ impl<'a> Referee<'a> {
     fn verdicts(&self) -> impl Iterator<Item = Verdict> {
         let arms = self.arms.iter().flatten().map(|test| test.verdict);
         let accuracies = self.accuracies.iter().flatten().map(AccuracyTest::verdict);
-        arms.chain(accuracies).chain(self.lift.iter().map(|lift| lift.verdict))
+        let games = self.games.iter().map(|test| test.verdict);
+        arms.chain(accuracies).chain(self.lift.iter().map(|lift| lift.verdict)).chain(games)
     }
 
     fn may_pass(&self) -> bool {
@@ -215,13 +220,15 @@ impl<'a> Referee<'a> {
     pub(super) fn is_stuck(&self) -> bool {
         let arms = self.arms.iter().flatten().map(|test| (test.verdict, test.is_stuck()));
         let tests = arms.chain(self.lift.iter().map(|lift| (lift.verdict, lift.is_stuck())));
+        let tests = tests.chain(self.games.iter().map(|test| (test.verdict, test.is_stuck())));
         let mut open = tests.filter(|(verdict, _)| *verdict != Verdict::Pass).peekable();
         open.peek().is_some() && open.all(|(_, is_stuck)| is_stuck)
     }
 
     pub fn positions(&self) -> impl Iterator<Item = Position> {
         let arms = self.arms.iter().flatten().filter_map(ArmTest::position);
-        arms.chain(self.lift.iter().filter_map(LiftTest::position))
+        let games = self.games.iter().filter_map(GamesTest::position);
+        arms.chain(self.lift.iter().filter_map(LiftTest::position)).chain(games)
     }
 
     /// How many trials of each cell have counted. They are its first.
@@ -247,7 +254,8 @@ impl<'a> Referee<'a> {
         let lift = self.lift.as_ref().filter(|lift| lift.verdict == self.verdict);
         let for_lift = lift.map_or(Some(0), LiftTest::more_trials)?;
         let for_round = if self.timing == Timing::AnyTime { 0 } else { self.untried };
-        Some(for_arms.max(for_lift).max(for_round)).filter(|more| *more > 0)
+        let for_games = self.games.as_ref().map_or(Some(0), GamesTest::more_trials)?;
+        Some(for_arms.max(for_lift).max(for_games).max(for_round)).filter(|more| *more > 0)
     }
 
     /// Speaks of the tests that gave the verdict.
@@ -257,6 +265,7 @@ impl<'a> Referee<'a> {
         let findings = arms.flat_map(|test| test.findings(self.plan, &self.cells));
         let accuracies = self.accuracies.iter().flatten().filter(|it| it.verdict() == self.verdict);
         let findings = findings.chain(accuracies.map(AccuracyTest::finding));
+        let findings = findings.chain(self.games.iter().map(|test| test.finding(self.plan)));
         let findings = Vec::from_iter(findings.chain(lift.map(LiftTest::finding)));
         if findings.is_empty() {
             let untried = || "a pass needs one whole round, and not every case has run".to_owned();
