@@ -3,6 +3,7 @@
 
 mod harness_eval;
 mod metewand;
+mod sandbox_args;
 mod sitting;
 mod sm;
 mod spellbench;
@@ -13,7 +14,9 @@ use std::ffi::OsString;
 use clap::{Args, Subcommand};
 use vetrun_engine::Store;
 
+pub use sandbox_args::SandboxArgs;
 pub use sm::ProgramArgs;
+pub use spellbench::SecretArgs;
 pub use waza::runner::Identity as WazaIdentity;
 
 #[derive(Subcommand)]

@@ -10,10 +10,10 @@ use vetrun_engine::{
 use vetrun_process::Enforced;
 
 use crate::Report;
-use crate::benchmark::Timings;
 use crate::figures::Figures;
 use crate::labels::Recognition;
 use crate::lifts::LiftEntry;
+use crate::own_figures::OwnFigures;
 use crate::reliability::Reliability;
 use crate::spending::Spending;
 
@@ -65,8 +65,8 @@ pub struct RunDocument {
     /// For each skill with `triggers`, on each arm.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     triggers: Vec<Recognition>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    benchmark: Option<Timings>,
+    #[serde(flatten)]
+    own: OwnFigures,
     /// The trial that `show` was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     trial: Option<TrialRecord>,
@@ -146,7 +146,7 @@ impl RunDocument {
             lifts: LiftEntry::all(report),
             cells: Vec::new(),
             triggers: Recognition::all(report)?,
-            benchmark: Timings::of(report)?,
+            own: OwnFigures::of(report)?,
             trial: None,
         })
     }

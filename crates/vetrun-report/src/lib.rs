@@ -12,10 +12,12 @@ mod figures;
 pub mod forecast;
 mod labels;
 mod lifts;
+mod own_figures;
 mod reliability;
 mod report;
 mod spending;
 pub mod terminal;
+mod tournament;
 
 pub use destination::Destination;
 pub use document::{RunDocument, RunListing, TrialRecord};

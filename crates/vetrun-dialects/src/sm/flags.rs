@@ -8,6 +8,8 @@ use vetrun_conformance::Request;
 use vetrun_engine::SuitePath;
 use vetrun_input::TimeLimit;
 
+use crate::SandboxArgs;
+
 #[derive(Parser)]
 #[command(name = "vetrun as sm", no_binary_name = true, about = None)]
 pub(super) enum Sm {
@@ -56,6 +58,8 @@ pub(super) struct RunArgs {
     pub(super) store: Option<PathBuf>,
     #[command(flatten)]
     pub(super) settings: ProgramArgs,
+    #[command(flatten)]
+    pub(super) sandbox: SandboxArgs,
 }
 
 // vetrun's own commands take these too.
@@ -67,27 +71,18 @@ pub struct ProgramArgs {
     /// How long each process may take [default: 30s]
     #[arg(long, value_name = "TIME", help_heading = ProgramArgs::HEADING)]
     pub timeout: Option<TimeLimit>,
-    /// Let the program read this too; can be repeated
-    #[arg(long, value_name = "PATH", help_heading = ProgramArgs::HEADING)]
-    pub sandbox_read: Vec<PathBuf>,
-    /// Let the program write this too; can be repeated
-    #[arg(long, value_name = "PATH", help_heading = ProgramArgs::HEADING)]
-    pub sandbox_write: Vec<PathBuf>,
-    /// Let the program reach every file
-    #[arg(long, conflicts_with_all = ["sandbox_read", "sandbox_write"], help_heading = ProgramArgs::HEADING)]
-    pub no_sandbox: bool,
 }
 
 impl ProgramArgs {
     pub const HEADING: &str = "Conformance suites";
 
-    pub fn request(&self) -> Request {
+    pub fn request(&self, sandbox: &SandboxArgs) -> Request {
         Request {
             schemas: self.schemas.as_deref().map(SuitePath::new),
             timeout: self.timeout.map(TimeLimit::get),
-            sandbox_read: self.sandbox_read.clone(),
-            sandbox_write: self.sandbox_write.clone(),
-            no_sandbox: self.no_sandbox,
+            sandbox_read: sandbox.sandbox_read.clone(),
+            sandbox_write: sandbox.sandbox_write.clone(),
+            no_sandbox: sandbox.no_sandbox,
             ..Request::default()
         }
     }

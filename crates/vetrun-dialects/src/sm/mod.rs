@@ -57,7 +57,7 @@ fn run(args: &RunArgs, store: &Store, started: Instant) -> Result<u8, Refusal> {
         programs: vec![args.program.clone()],
         scope: Some(args.scope.clone()).filter(|scope| scope != "all"),
         id: args.case.clone(),
-        ..args.settings.request()
+        ..args.settings.request(&args.sandbox)
     };
     let (suite, warnings) = Suite::load(&args.suite, request, store, Purpose::Run)
         .map_err(|problems| Refusal::BadQuery(problems.into()))?;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-use super::{bot, conformance, engine, replay};
+use super::{bot, conformance, engine, published, replay, run};
 
 #[derive(Parser)]
 #[command(name = "vetrun as spellbench", no_binary_name = true, about = None)]
@@ -19,6 +19,14 @@ pub(super) struct Spellbench {
 
 #[derive(Subcommand)]
 pub(super) enum Command {
+    /// Play a tournament, and publish it in the config's `tournament_dir`
+    Run(run::Args),
+    /// Check a published tournament's hashes, ledger and ratings
+    Validate(published::Args),
+    /// Print a published tournament's leaderboard
+    Leaderboard(published::Args),
+    /// Publish a stored tournament again, in a new folder
+    Publish(published::PublishArgs),
     /// Be a built-in bot, on stdin and stdout
     Bot(bot::Args),
     /// Be vetrun's own engine, on stdin and stdout

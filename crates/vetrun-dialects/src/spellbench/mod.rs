@@ -4,7 +4,9 @@ mod bot;
 mod conformance;
 mod engine;
 mod flags;
+mod published;
 mod replay;
+mod run;
 
 use std::ffi::OsString;
 
@@ -12,6 +14,7 @@ use clap::Parser;
 use vetrun_engine::Store;
 
 use flags::{Command, Spellbench};
+pub use run::SecretArgs;
 
 const FAILED: u8 = 1;
 /// Also for whatever else keeps a command from starting or going on.
@@ -29,6 +32,10 @@ pub(crate) fn main(args: &[OsString], store: &Store) -> u8 {
     };
     let store = &named.map_or_else(|| store.clone(), Store::at);
     let ended = match &command {
+        Command::Run(args) => run::main(args, store),
+        Command::Validate(args) => published::validate(args),
+        Command::Leaderboard(args) => published::leaderboard(args),
+        Command::Publish(args) => published::publish(args, store),
         Command::Bot(args) => bot::main(args),
         Command::Engine(args) => engine::main(args),
         Command::Conformance(args) => conformance::main(args, store),

@@ -38,9 +38,13 @@ impl Forecast {
         let cost = Estimate::of(all(), Precedent::cost_usd);
         let time = Estimate::of(all(), Precedent::seconds)
             .map(|work| Estimate { total: wall_time(work.total, jobs, plan, &history), ..work });
-        let stopping = rubric.can_stop().then(|| Stopping {
+        let is_of_games = rubric.gate.is_of_games();
+        let stops_soon = if is_of_games { rubric.gate.is_sequential() } else { rubric.can_stop() };
+        let stopping = stops_soon.then(|| Stopping {
             fewest_trials_to_pass: reach.fewest_trials.filter(|_| reach.can_pass),
-            likely: Likely::new(plan, rubric, &history, cost, time),
+            likely: (!is_of_games)
+                .then(|| Likely::new(plan, rubric, &history, cost, time))
+                .flatten(),
         });
         let reuse = intent.reusable.as_ref().map(|trials| {
             let each = trials.iter().map(|trial| (1, &history.cells[trial.cell]));
@@ -141,6 +145,7 @@ impl ArmForecast {
             basis: Basis::of(cells.iter().map(|(_, seen)| *seen)),
             detectable_drop: from_perfect
                 .zip(from_any)
+                .filter(|_| !rubric.gate.is_of_games())
                 .map(|(from_perfect, from_any)| DetectableDrop { from_perfect, from_any }),
         }
     }

@@ -26,11 +26,13 @@ pub fn write_forecast(out: &mut dyn Write, forecast: &Forecast) -> io::Result<()
     let mut gate = vec![forecast.gate.clone()];
     gate.extend(forecast.stopping.as_ref().and_then(|it| it.likely.as_ref()).map(chances));
     gate.extend((!forecast.can_pass).then(|| "it cannot be passed with these trials".to_owned()));
+    let mut detected = for_arms(forecast, |arm| detects(arm, forecast.stopping.is_some()));
+    detected.retain(|_| forecast.kind != vetrun_arena::KIND);
     let sections = [
         ("gate", gate),
         ("rests on", for_arms(forecast, |arm| basis(&arm.basis, forecast.scripted))),
         ("--reuse", reuse(forecast)),
-        ("detects", for_arms(forecast, |arm| detects(arm, forecast.stopping.is_some()))),
+        ("detects", detected),
     ];
     for (heading, lines) in sections {
         for (index, line) in lines.iter().enumerate() {

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anstyle::Style;
-use vetrun_engine::{Fault, Outcome, Tally};
+use vetrun_engine::{Fault, Outcome, Tally, TrialStanding};
 
 use super::Page;
 use super::arms::{share, write_arms};
@@ -11,10 +11,10 @@ use super::conformance::write_contrasts;
 use super::style::{self, BOLD, DIM, counted, dollars, inert, paint, percent, seconds};
 use super::table::write_table;
 use super::trouble::write_trouble;
-use crate::benchmark::{Timings, write_timings};
 use crate::drift::write_drift;
 use crate::figures::{Figures, Share};
 use crate::labels::Recognition;
+use crate::own_figures::OwnFigures;
 use crate::reliability::Reliability;
 use crate::spending::Spending;
 use crate::{Error, Report, RunListing};
@@ -42,8 +42,8 @@ pub(crate) fn write_findings(out: &mut dyn Page, report: &Report) -> Result<(), 
         writeln!(out, "  {}{role}", inert(&format!("{name}{}", arm.summary)))?;
     }
     writeln!(out)?;
-    if let Some(timings) = Timings::of(report)? {
-        write_timings(out, &timings)?;
+    if let Some(written) = OwnFigures::of(report)?.write(out, report) {
+        written?;
     } else {
         let arms = Vec::from_iter((0..plan.arms.len()).map(|arm| Reliability::of(report, arm)));
         write_figures(out, report, &arms)?;
@@ -226,18 +226,23 @@ fn write_totals(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     for sentence in Spending::of(standing).sentences() {
         writeln!(out, "{sentence}")?;
     }
+    let is_owed = |it: &&TrialStanding| it.needs_attempt() && report.ruling.counts(it.trial);
+    let owed = standing.trials().iter().filter(is_owed).count() as u64;
     match &standing.stopped_by {
         _ if report.has_stopped_at_verdict() => Ok(()),
         Some(Fault { cause, detail, next_step, .. }) => {
             let line = format!("The run stopped early ({cause}: {detail}): {next_step}.");
             writeln!(out, "{}", inert(&line))
         }
-        None if skipped + errored > 0 && !report.run.is_live => {
+        None if owed > 0 && !report.run.is_live => {
             writeln!(
                 out,
                 "Run it with --resume to make up the {} without a result.",
-                counted(skipped + errored, "trial")
+                counted(owed, "trial")
             )
+        }
+        None if report.ruling.more_trials.is_some() && report.run.rubric.gate.is_of_games() => {
+            writeln!(out, "To settle it, run it anew with a higher `pairs_per_matchup`.")
         }
         None if report.ruling.more_trials.is_some() && unknown == 0 && !report.run.is_live => {
             writeln!(

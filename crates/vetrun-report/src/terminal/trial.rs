@@ -28,6 +28,7 @@ pub fn write_trial(out: &mut dyn Write, report: &Report, trial: Trial) -> Result
     match plan.kind.as_str() {
         vetrun_conformance::KIND => super::conformance::write_evidence(out, report, trial)?,
         vetrun_bench::KIND => crate::benchmark::write_evidence(out, report, trial)?,
+        vetrun_arena::KIND => crate::tournament::write_game(out, report, trial)?,
         _ => write_agent_evidence(out, report, trial)?,
     }
     let grounds = report.grounds(standing)?;

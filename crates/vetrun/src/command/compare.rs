@@ -38,6 +38,11 @@ fn tolerance(written: &str) -> Result<f64, &'static str> {
 pub(super) fn compare(args: &CompareArgs, store: &Store) -> Result<Exit, Failure> {
     let open = |name: Option<&Path>| Report::open(&store.find(name)?);
     let (baseline, candidate) = (open(Some(&args.baseline))?, open(args.candidate.as_deref())?);
+    if let Some(games) = [&baseline, &candidate].iter().find(|it| it.run.rubric.gate.is_of_games())
+    {
+        let cause = format!("run {} is a tournament, whose games pass whoever wins", games.run.id);
+        return Err(Failure::new(cause, "let the two bots meet in one tournament, with a `gate`"));
+    }
     let terms = Terms {
         tolerance: args.tolerance,
         baseline_arm: args.baseline_arm.clone(),

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, value_parser};
+use vetrun_dialects::{SandboxArgs, SecretArgs};
 use vetrun_input::Glob;
 
 use crate::kind::Flag;
@@ -26,6 +27,10 @@ pub(crate) struct SuiteArgs {
     pub(crate) of_agents: AgentArgs,
     #[command(flatten)]
     pub(crate) of_conformance: ConformanceArgs,
+    #[command(flatten)]
+    pub(crate) sandbox: SandboxArgs,
+    #[command(flatten)]
+    pub(crate) of_tournaments: SecretArgs,
 }
 
 impl SuiteArgs {
@@ -34,6 +39,10 @@ impl SuiteArgs {
             ("--trials", self.trials.is_some()),
             ("--case", !self.case.is_empty()),
             ("--arm", !self.arm.is_empty()),
+            ("--sandbox-read", !self.sandbox.sandbox_read.is_empty()),
+            ("--sandbox-write", !self.sandbox.sandbox_write.is_empty()),
+            ("--no-sandbox", self.sandbox.no_sandbox),
+            ("--secret-file", self.of_tournaments.secret_file.is_some()),
         ];
         [&own[..], &self.of_agents.flags(), &self.of_conformance.flags()].concat()
     }

@@ -43,16 +43,12 @@ pub(crate) struct ConformanceArgs {
 }
 
 impl ConformanceArgs {
-    pub(crate) fn flags(&self) -> [Flag; 6] {
-        let ProgramArgs { schemas, timeout, sandbox_read, sandbox_write, no_sandbox } =
-            &self.settings;
+    pub(crate) fn flags(&self) -> [Flag; 3] {
+        let ProgramArgs { schemas, timeout } = &self.settings;
         [
             ("--program", !self.program.is_empty()),
             ("--schemas", schemas.is_some()),
             ("--timeout", timeout.is_some()),
-            ("--sandbox-read", !sandbox_read.is_empty()),
-            ("--sandbox-write", !sandbox_write.is_empty()),
-            ("--no-sandbox", *no_sandbox),
         ]
     }
 }
@@ -64,7 +60,7 @@ fn load(loading: Loading<'_>) -> Result<Loaded, Failure> {
         trials: args.trials,
         cases: args.case.clone(),
         arms: args.arm.clone(),
-        ..args.of_conformance.settings.request()
+        ..args.of_conformance.settings.request(&args.sandbox)
     };
     let (suite, warnings) =
         Suite::load(loading.path, request.or(earlier), loading.store, loading.purpose)?;

@@ -1,6 +1,7 @@
 //! The kinds of suite, as the commands see them. A new kind is a module here and a line in [`KINDS`].
 
 pub(crate) mod agent;
+mod arena;
 pub(crate) mod conformance;
 
 use std::io;
@@ -16,7 +17,7 @@ use crate::console;
 use crate::exit::Failure;
 
 /// Where a path could be a suite of several kinds, the flags decide, and then this order.
-const KINDS: [&Kind; 2] = [&agent::KIND, &conformance::KIND];
+const KINDS: [&Kind; 3] = [&agent::KIND, &conformance::KIND, &arena::KIND];
 
 pub(crate) const USUAL_JOBS: usize = 4;
 

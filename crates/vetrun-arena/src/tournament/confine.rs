@@ -1,0 +1,118 @@
+//! What a bot can reach. The engine is trusted with each game's secret, and is not confined.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use vetrun_engine::Unready;
+use vetrun_process::{Command, Environment, Sandbox, Supervisor, Toolchains, own_program};
+
+use super::request::Origin;
+use super::suite::{BotProgram, Cast, Player, Suite};
+
+pub(super) struct Confined<'a> {
+    bot: &'a BotProgram,
+    environment: Environment,
+    /// `None` under `--no-sandbox`.
+    sandbox: Option<Sandbox>,
+}
+
+impl<'a> Confined<'a> {
+    pub(super) fn new(
+        bot: &'a BotProgram,
+        cast: &Cast,
+        suite: &Suite,
+        supervisor: &Supervisor,
+    ) -> Result<Self, Unready> {
+        let (request, mut environment) = (&suite.request, Environment::from_iter(env::vars_os()));
+        if request.no_sandbox {
+            return Ok(Self { bot, environment, sandbox: None });
+        }
+        let mut hidden =
+            vec![suite.store.own_folder(), cast.folder.clone(), supervisor.scratch_root().into()];
+        if let Origin::File(file) = &request.origin {
+            hidden.push(file.clone());
+        }
+        let mut hidden = Vec::from_iter(hidden.iter().map(|path| eventual(path)));
+        refuse_exposure(request.sandbox_read.iter().chain(&request.sandbox_write), &hidden)?;
+        let toolchains =
+            Toolchains::find(hidden.iter().map(PathBuf::as_path), &[bot.program.executable()]);
+        environment.extend(toolchains.variables);
+
+        let (directory, own) = (eventual(&cast.directory), Vec::from_iter(bot.paths()));
+        let places = own.iter().map(|path| folder_of(path)).chain([directory.as_path()]);
+        let places = Vec::from_iter(places.filter(|place| is_narrow(place, supervisor)));
+        let (system, vetrun) = (Sandbox::hiding(Vec::new()), own_program()?);
+        let is_a_tool = |path: &Path| {
+            path == vetrun
+                || toolchains.readable.iter().any(|tools| path.starts_with(tools))
+                || (system.is_system_program(path) && !path.starts_with(&directory))
+        };
+        let is_needed = |path: &Path| own.iter().chain(&places).any(|own| own.starts_with(path));
+        let is_in_reach = |path: &Path| {
+            let allowed = request.sandbox_read.iter().map(PathBuf::as_path);
+            allowed.chain(places.iter().copied()).any(|place| path.starts_with(place))
+        };
+        let named = cast.bots.iter().filter_map(Player::process).flat_map(BotProgram::paths);
+        for theirs in named.filter(|it| is_in_reach(it) && !is_needed(it) && !is_a_tool(it)) {
+            // A folder of the rival's own holds its other modules too.
+            let folder = folder_of(theirs);
+            let is_theirs =
+                !is_needed(folder) && !request.sandbox_read.iter().any(|it| it.starts_with(folder));
+            hidden.push(if is_theirs { folder } else { theirs }.to_owned());
+        }
+
+        let mut sandbox = Sandbox::hiding(hidden);
+        let readable =
+            toolchains.readable.iter().chain(&request.sandbox_read).map(PathBuf::as_path);
+        readable
+            .chain(places.iter().chain(&own).copied())
+            .for_each(|path| sandbox.allow_reading(path));
+        places.iter().for_each(|place| sandbox.allow_listing(place));
+        request.sandbox_write.iter().for_each(|path| sandbox.allow_writing(path));
+        Ok(Self { bot, environment, sandbox: Some(sandbox) })
+    }
+
+    /// `home` is the one folder that it can write, for one game.
+    pub(super) fn command<'s>(&'s self, home: &'s Path) -> Command<'s> {
+        let mut environment = self.environment.clone();
+        if self.sandbox.is_some() {
+            environment.extend(["HOME", "TMPDIR"].map(|name| (name.into(), home.into())));
+        }
+        let confinement = self.sandbox.as_ref().map(|sandbox| (sandbox, vec![home]));
+        Command { confinement, ..self.bot.program.command(environment) }
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|_| !path.is_dir()).unwrap_or(path)
+}
+
+/// The user's home and the temporary folder hold too much else.
+fn is_narrow(folder: &Path, supervisor: &Supervisor) -> bool {
+    let home = env::home_dir().map(|home| eventual(&home));
+    !supervisor.scratch_root().starts_with(folder)
+        && home.is_none_or(|home| !home.starts_with(folder))
+}
+
+/// The canonical path that something has, or will have once it is made.
+fn eventual(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or(path.to_owned());
+    let real = path
+        .ancestors()
+        .find_map(|part| Some(part.canonicalize().ok()?.join(path.strip_prefix(part).ok()?)));
+    real.unwrap_or(path)
+}
+
+fn refuse_exposure<'a>(
+    allowed: impl Iterator<Item = &'a PathBuf>,
+    hidden: &[PathBuf],
+) -> Result<(), Unready> {
+    for path in allowed {
+        if let Some(secret) = hidden.iter().find(|it| it.starts_with(path) || path.starts_with(it))
+        {
+            let cause = format!("allowing {} would expose {}", path.display(), secret.display());
+            return Err(Unready::new(cause, "allow a narrower path, or use --no-sandbox"));
+        }
+    }
+    Ok(())
+}
