@@ -12,6 +12,7 @@ pub mod worker;
 
 pub use grader::Verdicts;
 pub use suite::{Request, Suite};
+pub use vetrun_metewand::MANIFEST;
 
 /// As in a plan.
 pub const KIND: &str = "benchmark";

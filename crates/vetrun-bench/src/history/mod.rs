@@ -2,6 +2,7 @@
 //! them. Reading it changes nothing, and works while the run goes on.
 
 pub(crate) mod roster;
+mod row;
 
 use std::path::Path;
 
@@ -65,8 +66,7 @@ impl History {
     }
 
     pub fn of(run: &RunFile) -> Result<Self, Error> {
-        let rosters =
-            run.plans()?.iter().map(|plan| Roster::of(run, plan)).collect::<Result<Vec<_>, _>>()?;
+        let rosters = Roster::all(run)?;
         let mut slots = IndexMap::new();
         for (_, slot) in rosters.iter().flat_map(Roster::slots) {
             slots.insert(slot.resolved_slot(), SlotHistory { slot, attempts: Vec::new() });

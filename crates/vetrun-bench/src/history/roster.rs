@@ -34,7 +34,6 @@ pub struct Candidate {
     pub implementation: String,
     /// An object for each of `dataset`, `problem` and `implementation`.
     pub parameters: serde_json::Map<String, Value>,
-    pub problem_definition: Id<kind::ProblemDefinition>,
     pub timing_scope: TimingScope,
     pub run_order: RunOrder,
 }
@@ -83,6 +82,11 @@ impl Slot {
 }
 
 impl Roster {
+    /// One for each of [`RunFile::plans`].
+    pub(crate) fn all(run: &RunFile) -> Result<Vec<Self>, Error> {
+        run.plans()?.iter().map(|plan| Self::of(run, plan)).collect()
+    }
+
     /// That of `plan`, which is one of the run's.
     pub fn of(run: &RunFile, plan: &Plan) -> Result<Self, Error> {
         let name =

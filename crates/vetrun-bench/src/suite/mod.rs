@@ -2,27 +2,31 @@
 //! parameters, a cell is a candidate and a trial is a measured slot.
 
 mod names;
+mod support;
 
 use std::collections::HashMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use vetrun_engine::{
-    Arm, Case, Cell, MAX_TRIALS, OnFailure, Order, Plan, Shape, SuitePath, Unready,
-};
+use vetrun_engine::{Arm, Case, Cell, OnFailure, Order, Plan, Shape, SuitePath, Unready};
 use vetrun_input::{Glob, suggest};
-use vetrun_metewand::{Candidate, Experiment, Id, Launch, Name, Repository, kind};
+use vetrun_metewand::{
+    Candidate, Experiment, Id, Launch, MANIFEST, Name, Rejection, Repository, kind,
+};
 
 use crate::KIND;
-use crate::run::Refusal;
+
+use crate::settings::Settings;
 
 pub struct Suite {
     path: PathBuf,
     request: Request,
     /// With only the candidates that were asked for.
     pub(crate) repository: Repository,
+    pub(crate) settings: Settings,
     /// Given before any candidate is left out, so that a filter changes no name.
     case_names: HashMap<Name, HashMap<names::Task, String>>,
     arm_names: HashMap<Id<kind::ImplementationConfiguration>, String>,
@@ -53,22 +57,33 @@ impl Request {
 }
 
 impl Suite {
-    /// All of a benchmark, whose manifest is at `path`.
-    pub fn new(path: &Path, repository: Repository) -> Self {
+    /// Whether `path` is a manifest: by its name, or by a key that no other suite has.
+    pub fn is_at(path: &Path) -> bool {
+        let has_key = |text: String| text.lines().any(|line| line.starts_with("experiments:"));
+        path.is_file() && (path.ends_with(MANIFEST) || fs::read_to_string(path).is_ok_and(has_key))
+    }
+
+    pub fn load(manifest: &Path) -> Result<Self, Box<Rejection>> {
+        Self::new(manifest, Repository::load(manifest)?)
+    }
+
+    /// All of the benchmark whose manifest is at `path`, with the settings beside it.
+    pub fn new(path: &Path, repository: Repository) -> Result<Self, Box<Rejection>> {
         let experiments = &repository.experiments;
-        Self {
+        Ok(Self {
             path: path.to_owned(),
             request: Request::default(),
+            settings: Settings::load(path, &repository)?,
             case_names: experiments
                 .iter()
                 .map(|it| (it.name.clone(), names::of_cases(it)))
                 .collect(),
             arm_names: names::of_arms(experiments),
             repository,
-        }
+        })
     }
 
-    /// The part that `request` asks for, which must not be empty.
+    /// The part that `request` asks for.
     pub fn narrowed(mut self, request: Request) -> Result<Self, Unready> {
         let cases = self.matching("--case", &request.cases, |experiment, candidate| {
             let own = [self.case_name(experiment, candidate), experiment.name.as_str()];
@@ -83,13 +98,9 @@ impl Suite {
             let experiments = self.repository.experiments.iter_mut();
             experiments.for_each(|it| it.measurement_repetitions = trials.into());
         }
-        match self.repository.experiments.is_empty() {
-            false => Ok(Self { request, ..self }),
-            true if request.cases.is_empty() => Err(Unready::new(
-                "the benchmark has no experiment",
-                "add one to `experiments`; docs/metewand.md has the fields",
-            )),
+        match self.repository.experiments.is_empty() && !request.cases.is_empty() {
             true => Err(Unready::new("no case of --case has an arm of --arm", "drop one of them")),
+            false => Ok(Self { request, ..self }),
         }
     }
 
@@ -121,18 +132,14 @@ impl Suite {
         });
     }
 
-    /// Refuses what no machine could run with vetrun.
-    pub fn require_support(&self) -> Result<(), Refusal> {
-        let experiments = &self.repository.experiments;
-        let slots = experiments.iter().map(Experiment::slot_count).fold(0, u64::saturating_add);
-        let too_many = || format!("a run of {slots} slots; the most is {MAX_TRIALS}");
-        let what = experiments.iter().find_map(Experiment::unsupported);
-        what.or((slots > MAX_TRIALS).then(too_many))
-            .map_or(Ok(()), |it| Err(Refusal::Unsupported(it)))
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
+    /// The most attempts that ever run at once.
+    pub fn widest_batch(&self) -> usize {
+        let widths = self
+            .repository
+            .experiments
+            .iter()
+            .map(|it| it.policy.max_concurrency.min(it.slot_count()));
+        widths.max().unwrap_or(1).try_into().unwrap_or(usize::MAX)
     }
 
     pub fn repository(&self) -> &Repository {
@@ -184,7 +191,7 @@ impl Suite {
             list_price: false,
             shape: Shape::default(),
         };
-        let widest = self.repository.experiments.iter().map(|it| it.policy.max_concurrency).max();
+
         Plan {
             kind: KIND.to_owned(),
             suite: SuitePath::new(&self.path),
@@ -194,7 +201,7 @@ impl Suite {
             arms: arms.into_iter().map(arm).collect(),
             cells,
             order: Order::Listed,
-            max_jobs: widest.and_then(|it| it.try_into().ok()),
+            max_jobs: Some(self.widest_batch()),
             caveats: Vec::new(),
         }
     }

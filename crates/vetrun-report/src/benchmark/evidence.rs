@@ -45,7 +45,8 @@ pub(crate) fn write_evidence(
     Ok(())
 }
 
-fn figures(measurements: &Measurements) -> impl Iterator<Item = (&'static str, String)> {
+/// Those that were measured, each with its name.
+pub fn figures(measurements: &Measurements) -> impl Iterator<Item = (&'static str, String)> {
     let time: fn(u64) -> String = |nanoseconds| duration(nanoseconds as f64 / 1e9);
     let figures = [
         ("timed", measurements.timed_wall_time_ns, time),

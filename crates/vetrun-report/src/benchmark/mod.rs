@@ -12,6 +12,7 @@ use vetrun_metewand::{RunOrder, TimingScope};
 use vetrun_stats::Median;
 
 use crate::Report;
+pub use evidence::figures;
 pub(crate) use evidence::write_evidence;
 pub(crate) use table::write_timings;
 

@@ -1,6 +1,6 @@
 //! The table of implementations.
 
-use std::io;
+use std::io::{self, Write};
 
 use anstyle::Style;
 use vetrun_metewand::RunOrder;
@@ -13,6 +13,15 @@ use crate::terminal::style::{DIM, UNSURE, counted, paint};
 const MAX_ROWS: usize = 200;
 const HEADER: [&str; 7] =
     ["case", "implementation", "accepted", "median", "95% interval", "speed", "95% interval"];
+
+impl Timings {
+    /// With no colour.
+    pub fn write_plain(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut table = Vec::new();
+        write_timings(&mut (&mut table as &mut dyn Write), self)?;
+        out.write_all(&anstream::adapter::strip_bytes(&table).into_vec())
+    }
+}
 
 pub(crate) fn write_timings(out: &mut dyn Page, timings: &Timings) -> io::Result<()> {
     let all =

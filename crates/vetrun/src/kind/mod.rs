@@ -2,6 +2,7 @@
 
 pub(crate) mod agent;
 mod arena;
+mod bench;
 pub(crate) mod conformance;
 
 use std::io;
@@ -17,7 +18,7 @@ use crate::console;
 use crate::exit::Failure;
 
 /// Where a path could be a suite of several kinds, the flags decide, and then this order.
-const KINDS: [&Kind; 3] = [&agent::KIND, &conformance::KIND, &arena::KIND];
+const KINDS: [&Kind; 4] = [&agent::KIND, &conformance::KIND, &arena::KIND, &bench::KIND];
 
 pub(crate) const USUAL_JOBS: usize = 4;
 
