@@ -25,8 +25,9 @@ problems:
     result:
       coefficients: { type: array, items: number }
     metrics:
-      residual_norm: number
-      relative_gradient: number
+      # An invalid result has neither.
+      residual_norm: { type: number, optional: true }
+      relative_gradient: { type: number, optional: true }
     allowed-timing-scopes: [prepare_and_execute, execute_only]
     semantics:
       preprocessing: { untimed: reading the system into memory }
@@ -37,6 +38,10 @@ problems:
       - dataset: reference/line
         result: { coefficients: [1, 2] }
         expected-metrics: { residual_norm: 2, relative_gradient: 0 }
+      - dataset: reference/line
+        result: { coefficients: [1] }
+        expected-metrics: {}
+        expected-verdict: invalid
     evaluator:
       runner: python
       entrypoint: evaluate.py

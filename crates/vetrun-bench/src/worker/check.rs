@@ -4,6 +4,7 @@ use vetrun_metewand::protocol::Role;
 use vetrun_metewand::record::{CapabilityEvidence, CheckedCase, CheckedWorker};
 use vetrun_metewand::{Capability, Diagnostic, Name, Problem, Repository};
 
+use super::failure::noun;
 use super::{Launcher, Secrets, Stop, Worker, reference};
 
 #[derive(Debug, Default)]
@@ -14,7 +15,7 @@ pub struct WorkerCheck {
 }
 
 struct Component<'a> {
-    label: String,
+    name: &'a Name,
     role: Role,
     worker: Worker,
     needs: &'a [Capability],
@@ -22,34 +23,31 @@ struct Component<'a> {
 }
 
 /// It solves nothing and builds no dataset. `secrets` gives those of a definition, by its name.
-pub fn check_workers(
+pub fn check_workers<'a>(
     launcher: Launcher<'_>,
-    repository: &Repository,
+    repository: &'a Repository,
     secrets: &dyn Fn(Role, &Name) -> Secrets,
 ) -> Result<WorkerCheck, Diagnostic> {
-    let resolve = |section: &str, role, name: &Name, definition| {
-        let label = format!("{section}.{name}");
-        match launcher.resolve(&repository.root, definition, &secrets(role, name)) {
-            Ok(worker) => Ok(Component { label, role, worker, needs: &[], problem: None }),
-            Err(cause) => Err(failed(&label, cause)),
-        }
+    let resolve = |role, name: &'a Name, definition| match launcher.resolve(
+        &repository.root,
+        definition,
+        &secrets(role, name),
+    ) {
+        Ok(worker) => Ok(Component { name, role, worker, needs: &[], problem: None }),
+        Err(cause) => Err(failed(role, name, cause)),
     };
     let mut components = Vec::new();
     for (name, dataset) in &repository.datasets {
         let definition = dataset.materializer();
-        components.extend(
-            definition
-                .map(|it| resolve("datasets", Role::DatasetMaterializer, name, it))
-                .transpose()?,
-        );
+        components
+            .extend(definition.map(|it| resolve(Role::DatasetMaterializer, name, it)).transpose()?);
     }
     for (name, implementation) in &repository.implementations {
-        let component =
-            resolve("implementations", Role::Implementation, name, &implementation.worker)?;
+        let component = resolve(Role::Implementation, name, &implementation.worker)?;
         components.push(Component { needs: &implementation.capabilities, ..component });
     }
     for (name, problem) in &repository.problems {
-        let component = resolve("problems", Role::ProblemEvaluator, name, &problem.evaluator)?;
+        let component = resolve(Role::ProblemEvaluator, name, &problem.evaluator)?;
         components.push(Component { problem: Some(problem), ..component });
     }
 
@@ -60,7 +58,7 @@ pub fn check_workers(
                 Stop::Failed(failure) => failure.diagnostic(),
                 other => Diagnostic::new("setup_failure", other),
             };
-            failed(&component.label, cause)
+            failed(component.role, component.name, cause)
         })?;
     }
     Ok(check)
@@ -73,7 +71,7 @@ impl WorkerCheck {
         repository: &Repository,
         component: &Component<'_>,
     ) -> Result<(), Stop> {
-        let Component { label, role, worker, needs, problem } = component;
+        let Component { name, role, worker, needs, problem } = component;
         launcher.once(
             worker,
             *role,
@@ -88,19 +86,19 @@ impl WorkerCheck {
                         problem,
                     )?);
                 }
-                let semantics = Some(Capability::ProblemSemantics)
-                    .filter(|it| problem.is_some() && session.can(*it));
+                let is_taken_up = |offer: &Capability| match offer {
+                    Capability::ProblemSemantics => problem.is_some(),
+                    offer => *offer == Capability::ManagedOutputs || needs.contains(offer),
+                };
+                let reported =
+                    Vec::from_iter(session.greeting.iter().flat_map(|it| it.capabilities.clone()));
                 self.workers.push(CheckedWorker {
-                    component: label.clone(),
+                    component: name.to_string(),
                     role: *role,
                     worker_id: worker.id(),
                     evidence: CapabilityEvidence::VerifiedNow,
-                    selected_capabilities: needs.iter().copied().chain(semantics).collect(),
-                    reported_capabilities: session
-                        .greeting
-                        .iter()
-                        .flat_map(|it| it.capabilities.clone())
-                        .collect(),
+                    selected_capabilities: reported.iter().copied().filter(is_taken_up).collect(),
+                    reported_capabilities: reported,
                 });
                 session.shut_down()
             },
@@ -108,7 +106,7 @@ impl WorkerCheck {
     }
 }
 
-fn failed(label: &str, cause: Diagnostic) -> Diagnostic {
-    Diagnostic::new("worker_check_failed", format_args!("`{label}` failed its check"))
-        .caused_by([cause])
+fn failed(role: Role, name: &Name, cause: Diagnostic) -> Diagnostic {
+    let message = format!("the {} `{name}` failed its check", noun(role));
+    Diagnostic::new("worker_check_failed", message).caused_by([cause])
 }

@@ -5,10 +5,9 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use vetrun_input::Digest;
-use vetrun_metewand::protocol::{Call, Evaluate, Role};
+use vetrun_metewand::protocol::{Call, DraftKind, Evaluate, Role};
 use vetrun_metewand::record::{Completion, Measurement, Measurements};
 use vetrun_metewand::{Capability, Contract, Id, Verdict, kind};
-use vetrun_process::Folder;
 
 use super::environment::text;
 use super::outputs::{self, METRICS};
@@ -24,11 +23,11 @@ pub(super) struct Submission<'a> {
     pub(super) result_dir: &'a Path,
 }
 
-/// An evaluator's reply, and the folder that its metrics should be in.
+/// An evaluator's reply. Even with the verdict `invalid` its metrics must fit their schema.
 pub(super) struct Evaluated {
     pub(super) verdict: Verdict,
     pub(super) time: Duration,
-    folder: Folder,
+    pub(super) metrics: CheckedMetrics,
 }
 
 impl Session<'_> {
@@ -52,21 +51,18 @@ impl Session<'_> {
         })?;
         let (reply, _) = timed(noted, || self.exchange(&request, None))?;
         let time = Duration::from_nanos(noted.value().unwrap_or(u64::MAX));
-        Ok(Evaluated { verdict: reply.verdict, time, folder })
-    }
-
-    pub(super) fn metrics(
-        &self,
-        evaluated: &Evaluated,
-        contract: &Contract,
-    ) -> Result<CheckedMetrics, Stop> {
-        outputs::check_metrics(evaluated.folder.path(), &contract.metric_schema).map_err(|flaw| {
-            self.failure(
-                Code::EvaluatorFailure,
-                Evaluate::METHOD,
-                format_args!("left invalid metrics: {flaw}"),
-            )
-        })
+        if let Some(draft) = &reply.draft {
+            self.complete(Evaluate::METHOD, (folder.path(), DraftKind::Metrics), draft)?;
+        }
+        let metrics =
+            outputs::check_metrics(folder.path(), &contract.metric_schema).map_err(|flaw| {
+                self.failure(
+                    Code::EvaluatorFailure,
+                    Evaluate::METHOD,
+                    format_args!("left invalid metrics: {flaw}"),
+                )
+            })?;
+        Ok(Evaluated { verdict: reply.verdict, time, metrics })
     }
 }
 
@@ -171,11 +167,7 @@ fn hear(
             return Err(Failure::of(Role::Implementation, Code::InvalidResult, deed).into());
         }
     };
-    Ok(Judgement {
-        completion,
-        metrics: session.metrics(&evaluated, submission.contract)?,
-        time: evaluated.time,
-    })
+    Ok(Judgement { completion, metrics: evaluated.metrics, time: evaluated.time })
 }
 
 impl Judgement {

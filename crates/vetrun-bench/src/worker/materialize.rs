@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use vetrun_metewand::RepositoryPath;
-use vetrun_metewand::protocol::{Call, Materialize, Role, Sdk};
+use vetrun_metewand::protocol::{Call, DraftKind, Materialize, Role, Sdk};
 use vetrun_metewand::record::{FileEntry, WorkerEnvironment};
 use vetrun_metewand::tree::Tree;
 use vetrun_process::{Ending, Logs};
@@ -63,11 +63,11 @@ impl Launcher<'_> {
                 let (reply, arrived) = session.exchange(&request, None)?;
                 // Only then is the folder sure to stay as it is.
                 session.shut_down()?;
-                let named = reply.dataset.ok_or_else(|| {
-                    session.violation(Materialize::METHOD, "it names no manifest")
-                })?;
+                let output = (recipe.output_dir, DraftKind::Dataset);
+                let manifest =
+                    session.manifest(Materialize::METHOD, output, reply.dataset, reply.draft)?;
                 let found =
-                    outputs::check_dataset(recipe.output_dir, &named.manifest).map_err(|flaw| {
+                    outputs::check_dataset(recipe.output_dir, &manifest).map_err(|flaw| {
                         let deed = format_args!("left an invalid dataset: {flaw}");
                         session.failure(Code::MaterializationFailed, Materialize::METHOD, deed)
                     })?;

@@ -1,15 +1,16 @@
-//! What an attempt leaves, and its provenance.
+//! What an attempt leaves.
 
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use vetrun_metewand::protocol::HelloReply;
 use vetrun_metewand::record::{
-    Completion, Control, CpuTimeScope, Measurement, Measurements, Object, WorkerEnvironment,
+    Completion, CpuTimeScope, Measurement, Measurements, Object, WorkerEnvironment,
 };
 use vetrun_metewand::{Id, TimingScope, Warmup, kind};
-use vetrun_process::{Enforced, Log, Logs, Restrained};
+use vetrun_process::{Enforced, Logs, Restrained};
 
+use super::provenance::{self, object};
 use super::session::Session;
 use super::{CheckedMetrics, CheckedResult, Conditions, Failure, Job, Stop, controls};
 
@@ -46,14 +47,16 @@ pub struct Observed {
 #[derive(Debug)]
 pub struct Seen {
     pub logs: Logs,
-    environment: WorkerEnvironment,
-    greeting: Option<HelloReply>,
+    pub(super) command_line: Vec<String>,
+    pub(super) environment: WorkerEnvironment,
+    pub(super) greeting: Option<HelloReply>,
 }
 
 impl Seen {
     pub(super) fn of(session: &Session<'_>) -> Self {
         Self {
             logs: session.logs(),
+            command_line: session.command_line.clone(),
             environment: session.environment.clone(),
             greeting: session.greeting.clone(),
         }
@@ -104,8 +107,8 @@ impl Notes {
     ) {
         let slot = json!({"logical_slot": warmup.id, "specification": job.resolved});
         let mut entry = json!({
-            "slot_id": Id::<kind::ResolvedAttemptSlot>::of(slot),
-            "warmup_index": warmup.index,
+            "resolved_slot_id": Id::<kind::ResolvedAttemptSlot>::of(slot),
+            "index": warmup.index,
             "implementation_seed": job.specification.seed.value,
             "measurements": noted,
         });
@@ -115,7 +118,11 @@ impl Notes {
                 entry["result"] = json!(observed.result.manifest.data);
                 entry["metrics"] = json!(observed.metrics.data);
             }
-            Err(Stop::Failed(failure)) => entry["diagnostic"] = json!(failure.diagnostic()),
+            Err(Stop::Failed(failure)) => {
+                entry["status"] = "failed".into();
+                entry["code"] = failure.code.as_str().into();
+                entry["message"] = failure.message.as_str().into();
+            }
             Err(_) => {}
         }
         self.warmups.push(entry);
@@ -128,30 +135,28 @@ impl Notes {
     pub(super) fn conclude(
         self,
         job: &Job<'_>,
-        _conditions: Conditions,
+        conditions: Conditions,
         outcome: Result<Observed, Failure>,
         [implementation, evaluator]: [Option<Seen>; 2],
         restrained: Restrained,
         enforced: Option<Enforced>,
     ) -> Measured {
-        let controls: Vec<Control> =
-            controls::report(job.policy(), restrained, outcome.as_ref().err());
-        let mut context = Object::new();
-        context.insert("controls".into(), json!(controls));
-        context.insert(
-            "worker_reuse".into(),
-            json!({"startup": self.startup, "warmups_on_this_attempt": self.warmups}),
-        );
-        let log = |log: &Log| json!({"total_bytes": log.total_bytes});
-        let mut provenance = Object::new();
-        provenance.insert(
-            "logs".into(),
-            json!(implementation.as_ref().map(|it| (
-                log(&it.logs.stdout),
-                &it.environment,
-                &it.greeting
-            ))),
-        );
+        let controls = controls::report(job.policy(), restrained, outcome.as_ref().err());
+        let mut context = provenance::terms(job, conditions, &controls);
+        let seen = [implementation.as_ref(), evaluator.as_ref()];
+        let provenance = provenance::data(job, context.clone(), seen, outcome.as_ref().ok());
+        let startups = [self.startup, self.measurements.worker_startup_time_ns];
+        let reuse = json!({
+            "enabled": job.policy().worker_reuse,
+            "filesystem_cache": "clear_all_between_slots",
+            "worker_startup_time_ns": startups.into_iter().find(|time| *time != Measurement::NOT_STARTED),
+            "warmups_on_this_attempt": self.warmups,
+        });
+        context.extend(object([
+            ("worker_reuse", reuse),
+            ("implementation", provenance::identities(job.implementation)),
+            ("evaluator", provenance::identities(job.evaluator)),
+        ]));
         Measured {
             outcome,
             measurements: self.measurements,

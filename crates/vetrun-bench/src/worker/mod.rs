@@ -5,6 +5,7 @@
 
 mod check;
 mod controls;
+mod drafts;
 mod environment;
 mod evaluation;
 mod failure;
@@ -12,6 +13,7 @@ mod materialize;
 mod measured;
 mod outputs;
 mod program;
+mod provenance;
 mod reference;
 mod resolve;
 mod session;

@@ -15,6 +15,7 @@ use vetrun_process::Folder;
 
 /// The name of the inventory that vetrun adds to a fixed dataset.
 pub(crate) const DATASET_MANIFEST: &str = "dataset-manifest.json";
+pub(super) const RESULT: &str = "result.json";
 pub(super) const METRICS: &str = "metrics.json";
 /// Bulk belongs in files, which are never held in memory.
 const DOCUMENT_BYTES: u64 = 256 << 20;
@@ -89,16 +90,11 @@ impl<T: Serialize + DeserializeOwned> Described<T> {
                 return Err(format!("`{}` is listed twice", file.path));
             }
         }
-        let entries = &self.tree.entries;
-        for Entry { path, content } in entries.iter().filter(|entry| entry.path != *self.path) {
-            let Content::File { size_bytes, sha256, .. } = content else {
-                let inside = format!("{path}/");
-                let first = entries.get(entries.partition_point(|entry| entry.path < inside));
-                match first.is_some_and(|entry| entry.path.starts_with(&inside)) {
-                    true => continue,
-                    false => return Err(format!("`{path}` is an empty folder")),
-                }
-            };
+        require_no_empty_folder(&self.tree)?;
+        for Entry { path, content } in
+            self.tree.entries.iter().filter(|entry| entry.path != *self.path)
+        {
+            let Content::File { size_bytes, sha256, .. } = content else { continue };
             let file =
                 listed.remove(path.as_str()).ok_or_else(|| format!("`{path}` is not listed"))?;
             if file.size_bytes != *size_bytes {
@@ -129,6 +125,17 @@ impl<T: Serialize + DeserializeOwned> Described<T> {
             Err(format!("its `data` does not fit `{}`: {objection:.500}", schema.path))
         })
     }
+}
+
+/// An inventory lists only files, so it could not account for one.
+fn require_no_empty_folder(Tree { entries, .. }: &Tree) -> Result<(), Flaw> {
+    let is_empty = |folder: &&Entry| {
+        let inside = format!("{}/", folder.path);
+        let first = entries.get(entries.partition_point(|entry| entry.path < inside));
+        !first.is_some_and(|entry| entry.path.starts_with(&inside))
+    };
+    let empty = entries.iter().filter(|entry| entry.content == Content::Directory).find(is_empty);
+    empty.map_or(Ok(()), |folder| Err(format!("`{}` is an empty folder", folder.path)))
 }
 
 pub(super) fn check_result(
@@ -166,16 +173,22 @@ pub(super) fn check_dataset(
 
 /// Adds `dataset-manifest.json` to a folder of plain files, and gives what it wrote.
 pub fn inventory(folder: &Path) -> io::Result<Value> {
-    let mut files = Vec::new();
-    for Entry { path, content } in Tree::read(folder)?.entries {
+    let (tree, mut files) = (Tree::read(folder)?, Vec::new());
+    require_no_empty_folder(&tree).map_err(io::Error::other)?;
+    for Entry { path, content } in tree.entries {
         if path == DATASET_MANIFEST {
             return Err(io::Error::other(format!(
                 "`{path}` is the name of a fixed dataset's inventory"
             )));
         }
         if let Content::File { size_bytes, sha256, .. } = content {
+            let media_type = if Path::new(&path).extension().is_some_and(|it| it == "json") {
+                "application/json"
+            } else {
+                "application/octet-stream"
+            };
             let (path, media_type) =
-                (path.parse().map_err(io::Error::other)?, "application/octet-stream".into());
+                (path.parse().map_err(io::Error::other)?, media_type.to_owned());
             files.push(FileEntry { path, sha256, size_bytes, media_type, representation: None });
         }
     }

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use vetrun_input::Digest;
@@ -41,18 +42,24 @@ impl Program {
                 (interpreter(*runner), Some(format!("{SOURCES}{entrypoint}")))
             }
         };
-        let args = Vec::from_iter(script.into_iter().chain(args.iter().cloned()));
+        let mut args = Vec::from_iter(script.into_iter().chain(args.iter().cloned()));
         for below in args.iter().filter_map(|arg| arg.strip_prefix(SOURCES)) {
             declared(below, sources)?;
         }
         let (place, file) = if name.contains('/') && !name.starts_with('/') {
             let below = declared(name.strip_prefix("./").unwrap_or(name), sources)?;
             let file = find_program(&sources.join(&below), "".as_ref());
-            (Place::Sources(below), file.ok_or_else(|| format!("`{name}` is not executable"))?)
+            let file = file.ok_or_else(|| format!("`{name}` is not executable"))?;
+            match shebang(&file) {
+                // What decides a script's speed is its interpreter, so that is the program.
+                Some(interpreter) => {
+                    args.insert(0, format!("{SOURCES}{below}"));
+                    installed(&interpreter)?
+                }
+                None => (Place::Sources(below), file),
+            }
         } else {
-            let found = find_program(name.as_ref(), &std::env::var_os("PATH").unwrap_or_default());
-            let path = found.ok_or_else(|| format!("the program `{name}` was not found"))?;
-            (Place::Installed { stamp: stamp(&path), path: path.clone() }, path)
+            installed(name)?
         };
         let sha256 = hash(&file).map_err(|error| format!("cannot read `{name}`: {error}"))?;
         Ok(Self { place, sha256, args })
@@ -85,6 +92,24 @@ impl Program {
     pub(super) fn is_unchanged(&self) -> bool {
         let Place::Installed { path, stamp: then } = &self.place else { return true };
         stamp(path) == *then || hash(path).is_ok_and(|now| now == self.sha256)
+    }
+}
+
+fn installed(name: &str) -> Result<(Place, PathBuf), String> {
+    let found = find_program(name.as_ref(), &std::env::var_os("PATH").unwrap_or_default());
+    let path = found.ok_or_else(|| format!("the program `{name}` was not found"))?;
+    Ok((Place::Installed { stamp: stamp(&path), path: path.clone() }, path))
+}
+
+/// The interpreter that a script names. One that gives it options is left to the system.
+fn shebang(script: &Path) -> Option<String> {
+    let mut head = Vec::new();
+    File::open(script).ok()?.take(512).read_to_end(&mut head).ok()?;
+    let head = String::from_utf8_lossy(&head);
+    match Vec::from_iter(head.strip_prefix("#!")?.lines().next()?.split_whitespace())[..] {
+        ["/usr/bin/env" | "/bin/env", name] if !name.starts_with('-') => Some(name.to_owned()),
+        [path] if path.starts_with('/') => Some(path.to_owned()),
+        _ => None,
     }
 }
 

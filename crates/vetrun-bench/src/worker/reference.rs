@@ -7,15 +7,15 @@ use serde_json::{Value, json};
 use vetrun_cache::copy_tree;
 use vetrun_metewand::protocol::{Call, Evaluate};
 use vetrun_metewand::record::{CheckedCase, Measurement};
-use vetrun_metewand::{Contract, Problem, Reference, ReferenceCase, Verdict, canonical, tree};
+use vetrun_metewand::{
+    Contract, Problem, Reference, ReferenceCase, Schema, Verdict, canonical, tree,
+};
 use vetrun_process::Folder;
 
 use super::evaluation::Submission;
-use super::outputs::{self, METRICS};
+use super::outputs::{self, METRICS, RESULT};
 use super::session::Session;
 use super::{Code, DATASET_MANIFEST, Failure, Launcher, Stop};
-
-const RESULT: &str = "result.json";
 
 /// Puts each of the problem's cases to its evaluator, with the default parameters.
 pub(super) fn check(
@@ -52,13 +52,17 @@ fn check_case(
     if let Some(reference) = &case.dataset {
         stage_dataset(reference, root, dataset.path(), contract).map_err(unfit("the dataset"))?;
     }
-    let result = stage(&case.result, root, new_folder()?, RESULT).and_then(|folder| {
-        outputs::check_result(folder, RESULT, &contract.result_schema).map_err(io::Error::other)
-    });
+    let result = stage(&case.result, root, new_folder()?, RESULT, &contract.result_schema)
+        .and_then(|folder| {
+            outputs::check_result(folder, RESULT, &contract.result_schema).map_err(io::Error::other)
+        });
     let result = result.map_err(unfit("the result"))?;
-    let expected = stage(&case.expected_metrics, root, new_folder()?, METRICS).and_then(|folder| {
-        outputs::check_metrics(folder.path(), &contract.metric_schema).map_err(io::Error::other)
-    });
+    let expected =
+        stage(&case.expected_metrics, root, new_folder()?, METRICS, &contract.metric_schema)
+            .and_then(|folder| {
+                outputs::check_metrics(folder.path(), &contract.metric_schema)
+                    .map_err(io::Error::other)
+            });
     let expected = Value::Object(expected.map_err(unfit("the expected metrics"))?.data);
 
     let (dataset_dir, result_dir) = (dataset.path(), result.folder.path());
@@ -66,7 +70,7 @@ fn check_case(
     let before = hashes();
     let submission = Submission { contract, parameters, dataset_dir, result_dir };
     let evaluated = session.evaluate(launcher, &submission, &mut { Measurement::NOT_STARTED })?;
-    let metrics = Value::Object(session.metrics(&evaluated, contract)?.data);
+    let metrics = Value::Object(evaluated.metrics.data);
 
     let has_target =
         contract.semantics["one_shot_completion"].as_object().is_some_and(|it| !it.is_empty());
@@ -94,7 +98,10 @@ fn stage_dataset(
     match reference {
         Reference::Inline(data) => fs::write(folder.join("data.json"), canonical::to_vec(data))?,
         Reference::Path(path) if root.join(path).is_dir() => copy_tree(&root.join(path), folder)?,
-        Reference::Path(path) => copy_tree(&root.join(path), &folder.join(path))?,
+        Reference::Path(path) => {
+            let name = path.rsplit('/').next().unwrap_or(path);
+            copy_tree(&root.join(path), &folder.join(name))?;
+        }
     }
     let manifest = match folder.join(DATASET_MANIFEST).exists() {
         true => outputs::check_dataset(folder, DATASET_MANIFEST).map_err(io::Error::other)?.value,
@@ -107,10 +114,16 @@ fn stage_dataset(
 }
 
 /// Lays out a folder, an envelope or bare data as a worker would have left it.
-fn stage(reference: &Reference, root: &Path, folder: Folder, name: &str) -> io::Result<Folder> {
+fn stage(
+    reference: &Reference,
+    root: &Path,
+    folder: Folder,
+    name: &str,
+    schema: &Schema,
+) -> io::Result<Folder> {
     let enveloped = |data: &Value| match name {
-        RESULT => json!({"schema_version": 1, "data": data, "files": []}),
-        _ => json!({"schema_version": 1, "data": data}),
+        RESULT => json!({"schema_version": 1, "schema": schema.path, "data": data, "files": []}),
+        _ => json!({"schema_version": 1, "schema": schema.path, "data": data}),
     };
     let document = match reference {
         Reference::Inline(data) => enveloped(data),

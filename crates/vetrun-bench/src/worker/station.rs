@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use vetrun_input::Digest;
-use vetrun_metewand::protocol::{Call, Execute, Reset, Role};
+use vetrun_metewand::protocol::{Call, DraftKind, Execute, Reset, Role};
 use vetrun_metewand::record::Measurements;
 use vetrun_metewand::{
     Capability, Contract, ExecutionPolicy, Id, Specification, TimingScope, kind, tree,
@@ -192,11 +192,9 @@ impl<'a> Station<'a> {
                 format_args!("left an invalid result: {flaw}"),
             )
         };
-        let named = reply
-            .result
-            .ok_or_else(|| session.violation(Execute::METHOD, "it names no manifest"))?;
-        let result =
-            outputs::check_result(result_folder, &named.manifest, &job.contract().result_schema);
+        let output = (result_folder.path(), DraftKind::Result);
+        let manifest = session.manifest(Execute::METHOD, output, reply.result, reply.draft)?;
+        let result = outputs::check_result(result_folder, &manifest, &job.contract().result_schema);
         let result = result.map_err(|flaw| invalid(session, &flaw))?;
         let Judgement { completion, metrics, time: evaluation_time } =
             self.judge.judge(launcher, job, (&judges_sources, dataset.path()), &result, noted)?;

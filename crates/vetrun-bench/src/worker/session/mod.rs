@@ -1,122 +1,32 @@
 //! One worker process, and the exchanges with it.
 
-use std::ffi::OsString;
+mod launch;
+
 use std::marker::PhantomData;
-use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{fmt, io};
 
+pub(super) use launch::{LOG_HEAD_BYTES, Ready};
 use serde_json::json;
-use vetrun_metewand::protocol::{
-    self, Call, FRAME_LIMIT, Hello, HelloReply, Role, Shutdown, WorkerError,
-};
+use vetrun_metewand::Capability;
+use vetrun_metewand::protocol::{self, Call, Hello, HelloReply, Role, Shutdown, WorkerError};
 use vetrun_metewand::record::WorkerEnvironment;
-use vetrun_metewand::{Capability, Transport};
-use vetrun_process::{
-    Channel, Child, Command, Ending, Enforced, Heard, Logs, Restraints, Setup, Stopping,
-};
+use vetrun_process::{Child, Ending, Enforced, Heard, Logs};
 
-use super::environment::{self, Directory, PROTOCOL_VARIABLES, UMASK};
-use super::{Code, Failure, Launcher, Stop, Worker};
+use super::environment::Directory;
+use super::{Code, Failure, Stop, Worker};
 
-const LOG_HEAD_BYTES: usize = 64 << 10;
-const STOPPING: Stopping = Stopping { with_sigint: true, grace: Duration::from_millis(100) };
 /// How long a worker that has closed its pipe gets to exit, and one that is let go to shut down.
 const PARTING: Duration = Duration::from_secs(1);
 const FOREVER: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
 
-/// All that can be done for a launch before its clock starts.
-pub(super) struct Ready<'a> {
-    launcher: Launcher<'a>,
-    worker: &'a Worker,
-    role: Role,
-    directory: Directory,
-    environment: WorkerEnvironment,
-    command: Command<'a>,
-    setup: Setup,
-}
-
-impl<'a> Ready<'a> {
-    /// `sources` is this worker's private copy of them.
-    pub(super) fn new(
-        launcher: Launcher<'a>,
-        worker: &'a Worker,
-        role: Role,
-        sources: &Path,
-    ) -> io::Result<Self> {
-        let directory = Directory::new(launcher.supervisor)?;
-        let environment = directory.record(&worker.variables(sources)?)?;
-        let (program, args) = worker.program.command_line(sources);
-        let mut command = Command {
-            program,
-            args,
-            environment: environment::with_secrets(&environment, &worker.secrets),
-            directory: directory.path().to_owned(),
-            confinement: None,
-            sealed_stdout: false,
-        };
-        let channel =
-            if worker.transport == Transport::Stdio { Channel::Standard } else { Channel::Aside };
-        if channel == Channel::Aside {
-            let numbers = Channel::ASIDE.map(|number| number.to_string().into());
-            command.environment.extend(PROTOCOL_VARIABLES.map(Into::into).into_iter().zip(numbers));
-        }
-        let setup = Setup {
-            channel,
-            line_limit: FRAME_LIMIT,
-            ends_at_hangup: true,
-            log_head: Some(LOG_HEAD_BYTES),
-            is_measured: role == Role::Implementation,
-            umask: Some(UMASK),
-            restraints: Restraints::default(),
-            stopping: STOPPING,
-        };
-        Ok(Self { launcher, worker, role, directory, environment, command, setup })
-    }
-
-    pub(super) fn restrained(mut self, restraints: Restraints) -> Self {
-        self.setup.restraints = restraints;
-        self
-    }
-
-    /// For a program that gets its question as arguments, and speaks no protocol.
-    pub(super) fn without_protocol(
-        mut self,
-        more_args: impl IntoIterator<Item = OsString>,
-    ) -> Self {
-        self.command.args.extend(more_args);
-        self.command.environment.retain(|name, _| PROTOCOL_VARIABLES.iter().all(|it| name != it));
-        self.setup.channel = Channel::Aside;
-        self
-    }
-
-    /// Launches nothing, which leaves a keeper waiting. Its own start is no part of a cold time.
-    pub(super) fn rehearse(&self) -> io::Result<()> {
-        let nothing = Command { program: "".into(), ..self.command.clone() };
-        self.launcher.supervisor.spawn(nothing)?.wait(Instant::now() + FOREVER).map(drop)
-    }
-
-    pub(super) fn start(self) -> io::Result<Session<'a>> {
-        let Self { launcher, worker, role, directory, environment, command, setup } = self;
-        Ok(Session {
-            child: launcher.supervisor.spawn_with(command, setup)?,
-            directory,
-            worker,
-            role,
-            environment,
-            greeting: None,
-            phase_limit: launcher.conditions.phase_limit(),
-            requests: 0,
-        })
-    }
-}
-
-pub(super) struct Session<'a> {
+pub(crate) struct Session<'a> {
     /// It is dropped first, so that nothing writes to the directory while that is removed.
     pub(super) child: Child<'a>,
     pub(super) directory: Directory,
-    pub(super) worker: &'a Worker,
+    worker: &'a Worker,
     role: Role,
+    pub(super) command_line: Vec<String>,
     pub(super) environment: WorkerEnvironment,
     pub(super) greeting: Option<HelloReply>,
     phase_limit: Option<Duration>,
@@ -269,7 +179,7 @@ impl Session<'_> {
     fn parted(&mut self, method: &str) -> io::Result<Stop> {
         Ok(match self.child.wait(Instant::now() + PARTING)? {
             Ending::Interrupted => Stop::Interrupted,
-            Ending::TimedOut => self.violation(method, "it closed its pipe and did not answer"),
+            Ending::TimedOut => self.crash(method, &"closed its pipe"),
             ending @ Ending::NeverStarted { .. } => {
                 self.failure(Code::SetupFailure, method, ending)
             }
@@ -277,8 +187,12 @@ impl Session<'_> {
         })
     }
 
-    fn crash(&self, method: &str, ending: &Ending) -> Stop {
-        let code = self.code_or(Code::ImplementationCrash);
+    fn crash(&self, method: &str, ending: &dyn fmt::Display) -> Stop {
+        let code = if self.role == Role::Implementation {
+            Code::ImplementationCrash
+        } else {
+            self.failure_code()
+        };
         self.failure(code, method, format_args!("{ending} during `{method}`"))
     }
 
@@ -286,13 +200,13 @@ impl Session<'_> {
         let deed = format_args!("failed in `{method}` with `{}`: {}", error.code, error.message);
         let mut error = json!(error);
         self.worker.mask_value(&mut error);
-        let refusal = self.failure(self.code_or(Code::ImplementationFailure), method, deed);
+        let refusal = self.failure(self.failure_code(), method, deed);
         refusal.amend(|failure| drop(failure.details.insert("worker_error".into(), error)))
     }
 
-    fn code_or(&self, of_implementation: Code) -> Code {
+    pub(super) fn failure_code(&self) -> Code {
         match self.role {
-            Role::Implementation => of_implementation,
+            Role::Implementation => Code::ImplementationFailure,
             Role::ProblemEvaluator => Code::EvaluatorFailure,
             Role::DatasetMaterializer => Code::MaterializationFailed,
         }
