@@ -116,7 +116,7 @@ impl Documents {
         }
     }
 
-    /// Empty unless all of them are sound.
+    /// `None` unless all of them are sound.
     pub(crate) fn compile(
         &self,
         files: &mut Files,
@@ -177,7 +177,7 @@ fn dependencies(
 }
 
 fn read(path: &RepositoryPath, named_at: Span, files: &mut Files) -> Option<(Value, Span)> {
-    let (text, shown) = (files.text(path, named_at)?, files.shown(path));
+    let (text, shown) = (files.text(path, named_at, Fault::SchemaJson)?, files.shown(path));
     files.checking(Fault::SchemaJson, |reader| match canonical::parse(text.as_bytes()) {
         Ok(value) => Some((value, reader.quote(&shown, text))),
         Err(error) => {
@@ -202,12 +202,7 @@ impl Document {
         if let Err(reference) = links.gather(&value, &own) {
             let cause =
                 format!("`{path}` refers to `{reference}`, which is no place in the repository");
-            files.error(
-                Fault::SchemaReference,
-                span,
-                cause,
-                "write a path from the schema's folder",
-            );
+            files.error(Fault::Catalog, span, cause, "write a path from the schema's folder");
             return None;
         }
         Some(Self { value, span, links })

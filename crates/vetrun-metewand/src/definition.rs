@@ -93,6 +93,8 @@ pub struct Problem {
 #[derive(Debug)]
 pub struct Contract {
     pub id: Id<kind::ProblemContract>,
+    /// `None` if it is written in the manifest.
+    pub path: Option<RepositoryPath>,
     pub parameter_schema: Arc<Schema>,
     /// None at all for a problem that takes no dataset.
     pub dataset_schemas: Vec<Arc<Schema>>,
@@ -158,10 +160,22 @@ impl Launch {
     pub(crate) fn record(&self) -> Value {
         match self {
             Self::Command { program } => json!({"kind": "command", "program": program}),
-            Self::Interpreted { runner, entrypoint }
-            | Self::Function { runner, entrypoint, .. } => {
+            Self::Function { runner, .. } => {
+                json!({"kind": "command", "program": runner.program()})
+            }
+            Self::Interpreted { runner, entrypoint } => {
                 json!({"kind": "interpreted", "runner": runner, "entrypoint": entrypoint})
             }
+        }
+    }
+}
+
+impl Runner {
+    pub fn program(self) -> &'static str {
+        match self {
+            Self::Python => "python3",
+            Self::R => "Rscript",
+            Self::Julia => "julia",
         }
     }
 }

@@ -32,6 +32,16 @@ impl ExecutionPolicy {
         Id::of(serde_json::json!(self))
     }
 
+    /// The setting that vetrun cannot follow.
+    pub fn unsupported(&self) -> Option<String> {
+        let setting = match (self.enforcement, self.primary_time) {
+            (Enforcement::Required, _) => "enforcement: required",
+            (_, PrimaryTime::CpuTime) => "primary-time: cpu_time",
+            _ => return None,
+        };
+        Some(format!("`{setting}` in the policy `{}`", self.name))
+    }
+
     /// The budget for the timed scope. `Err` says why `timeout` is none.
     pub fn time_limit(&self) -> Result<Option<Duration>, String> {
         let parse = |written: &str| {

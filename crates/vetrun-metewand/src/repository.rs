@@ -1,6 +1,6 @@
 //! A benchmark that has been read, checked and expanded.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -50,13 +50,18 @@ impl Repository {
         files.finish(repository)
     }
 
-    /// Those that it defines, then the unit dataset if an experiment takes it.
+    /// The unit dataset if an experiment takes it, then those that it defines.
     pub fn all_datasets(&self) -> impl Iterator<Item = &Arc<Dataset>> {
         let first = self
             .experiments
             .iter()
             .filter_map(|it| Some(&it.candidates.first()?.dataset.definition));
-        self.datasets.values().chain(first.filter(|it| matches!(it.origin, Origin::Unit)).take(1))
+        first.filter(|it| matches!(it.origin, Origin::Unit)).take(1).chain(self.datasets.values())
+    }
+
+    /// Bundles of the same files count once, whatever patterns name them.
+    pub fn source_bundle_count(&self) -> usize {
+        BTreeSet::from_iter(self.source_bundles.iter().map(|bundle| bundle.id)).len()
     }
 
     /// Every worker that is defined: materializers, evaluators, then implementations.
@@ -72,15 +77,14 @@ impl Repository {
 impl Experiment {
     /// What it asks for that vetrun cannot run, by name.
     pub fn unsupported(&self) -> Option<String> {
-        self.observation_policy
-            .unsupported()
-            .or_else(|| self.problem.evaluator.unsupported())
-            .or_else(|| {
-                self.candidates.iter().find_map(|candidate| {
-                    let materializer = candidate.dataset.definition.materializer();
-                    let worker = &candidate.implementation.definition.worker;
-                    materializer.into_iter().chain([worker]).find_map(Worker::unsupported)
-                })
+        let of_policies =
+            self.policy.unsupported().or_else(|| self.observation_policy.unsupported());
+        of_policies.or_else(|| self.problem.evaluator.unsupported()).or_else(|| {
+            self.candidates.iter().find_map(|candidate| {
+                let materializer = candidate.dataset.definition.materializer();
+                let worker = &candidate.implementation.definition.worker;
+                materializer.into_iter().chain([worker]).find_map(Worker::unsupported)
             })
+        })
     }
 }

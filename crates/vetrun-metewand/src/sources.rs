@@ -15,7 +15,7 @@ use crate::{Id, RepositoryPath, kind, tree};
 #[derive(Debug)]
 pub struct SourceBundle {
     pub id: Id<kind::SourceBundle>,
-    /// As they were declared, so that the bundle can be read again.
+    /// Kept so that the bundle can be read again.
     pub patterns: Vec<RepositoryPath>,
     /// The files, folders and links that matched, in bytewise order. A folder stands for all in it.
     pub paths: Vec<RepositoryPath>,
@@ -71,10 +71,10 @@ fn wild_matches(
     let glob = GlobBuilder::new(pattern).literal_separator(true).backslash_escape(false).build();
     let glob = glob.and_then(|glob| GlobSet::new([glob]));
     let glob = glob.map_err(|error| format!("`{pattern}` is no glob: {}", error.kind()))?;
-    if !folder.is_dir() {
+    // A glob follows no link, even on the way to its first wildcard.
+    if !folder.is_dir() || folder.canonicalize().is_ok_and(|real| real != folder) {
         return Ok(Vec::new());
     }
-    stays_inside(root, folder).map_err(|error| error.to_string())?;
     let mut paths = Vec::new();
     for found in WalkDir::new(folder).min_depth(1).max_depth(depth) {
         let found = found.map_err(|error| format!("cannot list `{pattern}`: {error}"))?;

@@ -26,7 +26,7 @@ pub(super) fn main(flags: Flags, output: Output) -> Result<Exit, Stop> {
     let report = &authoring::init(Path::new(&flags.path), flags.dry_run)?;
     let verb = if flags.dry_run { "Would create" } else { "Created" };
     output.result(&OfCommand { command: "init", report }, |out| {
-        let line = |CreatedPath { path, kind }: &_| writeln!(out, "{verb} {kind} {}", inert(path));
+        let line = |CreatedPath { path, kind }: &_| writeln!(out, "{verb} {kind}: {}", inert(path));
         report.paths.iter().try_for_each(line)
     })?;
     Ok(Exit::Success)

@@ -17,11 +17,11 @@ use std::ffi::OsString;
 
 use vetrun_engine::Store;
 
-use flags::Command;
+use flags::{Command, Invocation};
 
 /// The store is not used: a run lives in its `--output-dir`.
 pub(crate) fn main(args: &[OsString], _: &Store) -> u8 {
-    let (output, command) = flags::parse(args);
+    let Invocation { output, name, command } = flags::parse(args);
     let done = command.and_then(|command| match command {
         Command::Init(flags) => init::main(flags, output),
         Command::Scaffold(flags) => scaffold::main(flags, output),
@@ -34,5 +34,5 @@ pub(crate) fn main(args: &[OsString], _: &Store) -> u8 {
         Command::Export(flags) => export::main(flags, output),
         Command::Cache(flags) => cache::main(flags, output),
     });
-    done.unwrap_or_else(|stop| output.conclude(stop)) as u8
+    done.unwrap_or_else(|stop| output.conclude(&name, stop)) as u8
 }

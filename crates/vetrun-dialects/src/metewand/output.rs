@@ -96,8 +96,11 @@ impl Output {
     }
 
     /// Tells why a command stopped, and gives its exit code.
-    pub(super) fn conclude(self, stop: Stop) -> Exit {
-        let Stop::Refused(exit, diagnostic) = stop else { return Exit::Success };
+    pub(super) fn conclude(self, command: &str, stop: Stop) -> Exit {
+        let Stop::Refused(exit, mut diagnostic) = stop else { return Exit::Success };
+        if matches!(&*diagnostic.code, "repository_check_failed" | "logical_planning_failed") {
+            *diagnostic = diagnostic.with_detail("command", command);
+        }
         if self != Self::Human {
             // The exit code and stderr still say it.
             let _ = self.envelope(EnvelopeKind::Diagnostic, &diagnostic);

@@ -20,7 +20,6 @@ pub(super) struct Flags {
     environment: Option<String>,
     /// The problem that an implementation solves
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
-    #[arg(required_if_eq("component", "implementation"))]
     problem: Option<String>,
     #[arg(long, value_parser = ["python", "r", "rust"], default_value = "python", hide = true)]
     language: String,
@@ -61,7 +60,7 @@ pub(super) fn main(flags: Flags, output: Output) -> Result<Exit, Stop> {
                 (true, Action::Create) => "Would create",
                 (true, Action::Modify) => "Would modify",
             };
-            writeln!(out, "{verb} {kind} {}", inert(path))
+            writeln!(out, "{verb} {kind}: {}", inert(path))
         })
     })?;
     Ok(Exit::Success)

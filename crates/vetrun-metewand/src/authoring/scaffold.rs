@@ -189,6 +189,9 @@ impl Addition<'_> {
                 "no one local environment is the default",
                 "choose one with --environment",
             )),
+            (_, None) if component == Component::Implementation => {
+                Err(bad_request("an implementation solves a problem", "name it with --problem"))
+            }
             (_, Some(_)) if component != Component::Implementation => {
                 Err(bad_request(format!("a {component} solves no problem"), "leave out --problem"))
             }

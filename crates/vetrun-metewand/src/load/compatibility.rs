@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use vetrun_input::{Located, Reader};
 
-use super::{Fault, Files, Placed, folder_of};
+use super::{Fault, Files, Placed};
 use crate::catalog::path_of;
 use crate::manifest::normal::{Dataset, Normal};
 use crate::manifest::{Declaration, Experiment};
@@ -21,9 +21,15 @@ pub(super) fn check(
 ) -> Option<()> {
     files.checking(Fault::Configuration, |reader| {
         normal.execution_policies.values().for_each(|it| policy(it, reader));
-        distinct(normal.experiments.iter().map(|it| &it.name), "experiment", reader);
-        for experiment in &normal.experiments {
-            distinct(experiment.cases.0.iter().map(|it| &it.name), "case", reader);
+        let mut names = HashSet::new();
+        for experiment @ Experiment { name, .. } in &normal.experiments {
+            if !names.insert(name) {
+                reader.error(
+                    name.span,
+                    format!("there is another experiment `{name}`"),
+                    "rename one",
+                );
+            }
             namespaces(experiment, normal, reader);
             if let Some(placed) = contracts.get(&experiment.problem.value) {
                 datasets(experiment, placed, normal, schemas, reader);
@@ -42,13 +48,6 @@ fn policy(policy: &Located<ExecutionPolicy>, reader: &mut Reader) {
     } else if is_warm && !policy.worker_reuse {
         let cause = "a warm-up is lost unless its worker is reused";
         reader.error(policy.span, cause, "add `worker-reuse: true`");
-    }
-}
-
-fn distinct<'a>(names: impl Iterator<Item = &'a Located<Name>>, what: &str, reader: &mut Reader) {
-    let mut seen = HashSet::new();
-    for name in names.filter(|name| !seen.insert(*name)) {
-        reader.error(name.span, format!("there is another {what} `{name}`"), "rename one");
     }
 }
 
@@ -105,14 +104,14 @@ fn datasets(
     }
 }
 
-/// Two files match by path. An inline schema matches one that says the same from the same folder.
+/// Two files match by path. An inline schema matches one that says and refers to the same.
 fn is_same(one: (&Declaration, &str), other: (&Declaration, &str), schemas: &Schemas) -> bool {
     if let (Declaration::Path(one), Declaration::Path(other)) = (one.0, other.0) {
         return one == other;
     }
     let [one, other] = [one, other].map(|(declared, folder)| {
         let schema = schemas.get(&path_of(declared, folder))?;
-        Some((&schema.record["document"], folder_of(&schema.path)))
+        Some((&schema.record["document"], &schema.record["dependencies"]))
     });
     one == other
 }

@@ -1,6 +1,6 @@
 //! Identifies each definition by its settings and the contents of its files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -64,8 +64,7 @@ impl<'a> Definer<'a> {
                 .implementations
                 .extend(implementation.map(|it| (name.clone(), Arc::new(it))));
         }
-        let distinct = BTreeMap::from_iter(self.bundles.values().map(|it| (&it.paths, it)));
-        Repository { source_bundles: distinct.into_values().cloned().collect(), ..self.repository }
+        Repository { source_bundles: self.bundles.into_values().collect(), ..self.repository }
     }
 
     fn schema(&self, declared: &Declaration, folder: &str) -> Option<Arc<Schema>> {
@@ -82,11 +81,13 @@ impl<'a> Definer<'a> {
     }
 
     fn bundle(&mut self, patterns: &[Located<RepositoryPath>]) -> Option<Arc<SourceBundle>> {
+        let mut patterns = patterns.to_vec();
+        patterns.sort_unstable_by(|one, other| one.value.cmp(&other.value));
         let key = Vec::from_iter(patterns.iter().map(|it| it.value.clone()));
         if let Some(known) = self.bundles.get(&key) {
             return Some(Arc::clone(known));
         }
-        let bundle = Arc::new(self.read_bundle(patterns)?);
+        let bundle = Arc::new(self.read_bundle(&patterns)?);
         self.bundles.insert(key, Arc::clone(&bundle));
         Some(bundle)
     }
@@ -150,7 +151,7 @@ impl<'a> Definer<'a> {
         })
     }
 
-    fn contract(&mut self, &Placed { contract, folder }: &Placed<'_>) -> Option<Contract> {
+    fn contract(&mut self, &Placed { contract, folder, path }: &Placed<'_>) -> Option<Contract> {
         let parameter_schema = self.schema(&contract.parameters.schema, folder)?;
         let dataset_schemas = contract.dataset_schemas.iter().map(|it| self.schema(it, folder));
         let dataset_schemas = dataset_schemas.collect::<Option<Vec<_>>>()?;
@@ -182,6 +183,7 @@ impl<'a> Definer<'a> {
         let cases = Vec::from_iter(cases.map(|(case, record)| self.reference_case(case, record)));
         Some(Contract {
             id: Id::of(record.clone()),
+            path: path.cloned(),
             parameter_schema,
             dataset_schemas,
             result_schema,
@@ -216,7 +218,10 @@ impl<'a> Definer<'a> {
         record: &mut Value,
     ) -> Option<Reference> {
         match &example.0 {
-            Example::Inline(value) => Some(Reference::Inline(value.clone())),
+            Example::Inline(value) => {
+                *record = json!({"inline": value});
+                Some(Reference::Inline(value.clone()))
+            }
             Example::Path(path) => {
                 let content =
                     self.read_bundle(&[Located { value: path.clone(), span: example.span }])?;
@@ -234,17 +239,15 @@ impl<'a> Definer<'a> {
         let (worker, problems) =
             (self.worker(&written.worker)?, written.problem_contracts.values());
         let solved = problems.iter().map(|name| Some(self.repository.problems.get(name)?.id));
-        let mut solved = solved.collect::<Option<Vec<_>>>()?;
-        solved.sort_unstable();
-        let mut capabilities = written.capabilities.clone();
-        capabilities.sort_unstable_by_key(|it| it.as_str());
+        let solved = solved.collect::<Option<BTreeSet<_>>>()?;
+        let capabilities = written.capabilities.clone();
         let record = json!({
             "name": name,
             "worker": worker.record,
             "problem_contracts": solved,
             "parameter_schema": self.schema(&written.parameters.schema, "")?.id,
             "parameter_defaults": written.parameters.defaults,
-            "capabilities": capabilities,
+            "capabilities": BTreeSet::from_iter(capabilities.iter().map(|it| it.as_str())),
         });
         Some(Implementation {
             name: name.clone(),

@@ -184,7 +184,7 @@ impl<'a> Expander<'a> {
     }
 
     fn problems(&mut self, overlays: &[Overlay<'_>]) -> Option<Vec<Arc<ProblemConfiguration>>> {
-        let (name, Placed { contract, folder }) = (&self.written.problem, self.placed);
+        let (name, Placed { contract, folder, .. }) = (&self.written.problem, self.placed);
         let chosen =
             self.choose(name, &contract.parameters, folder, overlays.iter().map(|it| it.problem))?;
         let definition = self.repository.problems.get(&name.value)?;
@@ -260,7 +260,7 @@ impl<'a> Expander<'a> {
 fn choices<'a>(parameters: &'a Parameters, layers: impl Iterator<Item = &'a Axes>) -> Choices<'a> {
     let members =
         |grid: &'a [Located<Literal>]| Vec::from_iter(grid.iter().map(|it| (&it.0, it.span)));
-    let declared = parameters.grids.iter().map(|(name, grid)| (name.as_str(), members(grid)));
+    let declared = parameters.grids.iter().map(|(name, it)| (name.as_str(), members(&it.grid)));
     let chosen = layers.flatten().map(|(name, axis)| match &axis.0 {
         Axis::Value(value) => (name.as_str(), vec![(value, axis.span)]),
         Axis::Grid(grid) => (name.as_str(), members(grid)),

@@ -24,7 +24,7 @@ words! {
         Utf8 = "invalid_utf8_file",
         Contract = "invalid_problem_contract",
         SchemaJson = "invalid_schema_json",
-        SchemaReference = "invalid_schema_reference",
+
         Catalog = "invalid_schema_catalog",
         Configuration = "invalid_configuration",
         Sources = "invalid_source_bundle",
@@ -76,7 +76,7 @@ impl Files {
     pub(crate) fn manifest_text(&mut self, manifest: &Path) -> Option<String> {
         let (fault, cause) = match fs::metadata(manifest) {
             Ok(found) if found.is_file() => {
-                return self.text_at(manifest, None, Fault::ManifestAccess);
+                return self.text_at(manifest, None, [Fault::ManifestAccess, Fault::Utf8]);
             }
             Ok(_) => (Fault::ManifestNotFile, format!("{} is no file", manifest.display())),
             Err(error) => {
@@ -93,7 +93,12 @@ impl Files {
     }
 
     /// Reads a file that is named at `named_at`, if no link leads it out of the repository.
-    pub(crate) fn text(&mut self, path: &RepositoryPath, named_at: Span) -> Option<String> {
+    pub(crate) fn text(
+        &mut self,
+        path: &RepositoryPath,
+        named_at: Span,
+        garbled: Fault,
+    ) -> Option<String> {
         let (fault, cause, help) = match self.root.join(path).canonicalize() {
             Ok(target) if !target.starts_with(&self.root) => (
                 Fault::Escape,
@@ -101,7 +106,11 @@ impl Files {
                 "put a copy in place of the link",
             ),
             Ok(target) if target.is_file() => {
-                return self.text_at(&self.shown(path), Some(named_at), Fault::FileAccess);
+                return self.text_at(
+                    &self.shown(path),
+                    Some(named_at),
+                    [Fault::FileAccess, garbled],
+                );
             }
             Ok(_) => (Fault::FileAccess, format!("`{path}` is no file"), "name a file"),
             Err(error) => (
@@ -118,9 +127,9 @@ impl Files {
         &mut self,
         path: &Path,
         named_at: Option<Span>,
-        unreadable: Fault,
+        [unreadable, garbled]: [Fault; 2],
     ) -> Option<String> {
-        let fault = if fs::File::open(path).is_ok() { Fault::Utf8 } else { unreadable };
+        let fault = if fs::File::open(path).is_ok() { garbled } else { unreadable };
         self.checking(fault, |reader| reader.text(path, named_at))?
     }
 

@@ -21,6 +21,7 @@ pub(crate) use files::{Fault, Files};
 struct Placed<'a> {
     contract: &'a Contract,
     folder: &'a str,
+    path: Option<&'a RepositoryPath>,
 }
 
 pub(crate) fn load(manifest: &Path, files: &mut Files) -> Option<Repository> {
@@ -36,10 +37,12 @@ pub(crate) fn load(manifest: &Path, files: &mut Files) -> Option<Repository> {
     }));
     let contracts = normal.problems.iter().map(|(name, problem)| {
         let placed = match &problem.contract {
-            ContractSource::Inline(contract) => Placed { contract, folder: "" },
-            ContractSource::File(path) => {
-                Placed { contract: external.get(name)?, folder: folder_of(path) }
-            }
+            ContractSource::Inline(contract) => Placed { contract, folder: "", path: None },
+            ContractSource::File(path) => Placed {
+                contract: external.get(name)?,
+                folder: folder_of(path),
+                path: Some(&path.value),
+            },
         };
         Some((name, placed))
     });
@@ -66,9 +69,14 @@ fn read_contract(
     problem: &Problem,
     files: &mut Files,
 ) -> Option<Contract> {
-    let text = files.text(path, path.span)?;
+    let text = files.text(path, path.span, Fault::Utf8)?;
     let Located { value, span } =
         files.yaml::<ContractFile>(&files.shown(path), text, Fault::Contract)?;
+    if let Some(defaults) = problem.defaults.as_ref().filter(|_| value.has_compact_parameters()) {
+        let cause = format!("the `parameters` of `{path}` hold their own defaults");
+        files.error(Fault::Configuration, defaults.span, cause, "move these there");
+        return None;
+    }
     files.checking(Fault::Contract, |reader| {
         Contract::of(value, span, problem.defaults.as_ref(), reader)
     })?
@@ -92,7 +100,7 @@ fn documents(
     {
         documents.admit(declared, "", files);
     }
-    for Placed { contract, folder } in contracts.values() {
+    for Placed { contract, folder, .. } in contracts.values() {
         contract.schemas().for_each(|declared| documents.admit(declared, folder, files));
     }
     documents

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use vetrun_input::{Located, Reader, Shorthand, ShorthandFor, Span};
 
-use super::values::{Declaration, Literal, Several};
+use super::values::{Declaration, Literal, Several, drop_fields};
 use crate::Natural;
 use crate::policy::words;
 
@@ -113,10 +113,7 @@ impl Field {
         if let Some(items) = &self.items {
             schema["items"] = items.schema(items.span, Place::Items, reader);
         }
-        schema
-            .as_object_mut()
-            .into_iter()
-            .for_each(|keywords| keywords.retain(|_, it| !it.is_null()));
+        drop_fields(&mut schema, Value::is_null);
         if let Some((cause, help)) = self.misuse(&schema, place) {
             reader.error(span, cause, help);
             return true.into();

@@ -1,5 +1,7 @@
 //! Workers, datasets, implementations and environments, as they are written.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -121,8 +123,10 @@ pub(super) struct Environment {
     pub(super) kind: EnvironmentKind,
     project: Option<RootPath>,
     lockfile: Option<RepositoryPath>,
-    pub(super) groups: Option<Vec<Name>>,
-    pub(super) extras: Option<Vec<Name>>,
+    #[schemars(with = "Option<Vec<Name>>")]
+    groups: Option<BTreeSet<Name>>,
+    #[schemars(with = "Option<Vec<Name>>")]
+    extras: Option<BTreeSet<Name>>,
     flake: Option<RootPath>,
     installable: Option<Text>,
     system: Option<Text>,

@@ -45,7 +45,12 @@ fn integer(unsigned: &str) -> Option<u64> {
         Some(("0b" | "0B", digits)) => (2, digits),
         _ => (10, unsigned),
     };
-    u64::from_str_radix(&digits.replace('_', ""), radix).ok().filter(|_| !digits.contains('+'))
+    let is_grouped = digits.contains('_');
+    let is_astray = digits.split('_').any(str::is_empty)
+        || (is_grouped && radix == 10 && digits.starts_with('0'));
+    u64::from_str_radix(&digits.replace('_', ""), radix)
+        .ok()
+        .filter(|_| !is_astray && !digits.contains('+'))
 }
 
 /// Any value that canonical JSON can hold.
@@ -74,6 +79,12 @@ fn restricted<E: Error>(mut value: Value) -> Result<Value, E> {
     canonical::restrict(&mut value)
         .map_err(|cause| invalid(cause, "write it in quotes, as text"))?;
     Ok(value)
+}
+
+pub(super) fn drop_fields(object: &mut Value, is_unwanted: fn(&Value) -> bool) {
+    if let Value::Object(fields) = object {
+        fields.retain(|_, field| !is_unwanted(field));
+    }
 }
 
 /// Text that is not empty.

@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Parser};
-use vetrun_metewand::{Diagnostic, MANIFEST, Repository};
+use vetrun_metewand::{Diagnostic, Enforcement, MANIFEST, Repository};
 
 use super::output::{Exit, Output, Stop, unsupported};
 use super::{cache, check, explain, export, init, plan, run, scaffold, schema, status};
@@ -17,12 +17,13 @@ Every command takes `--output human|json|jsonl`.
 Exit codes: 0 success, 2 usage, 3 invalid, 4 missing, 5 an attempt failed, 70 internal, 74 I/O.";
 
 /// What Metewand 0.3.0 has and vetrun lacks: commands, and flags of a command.
-const LACKING: [(&str, Option<&str>); 5] = [
+const LACKING: [(&str, Option<&str>); 6] = [
     ("lock", None),
     ("archive", None),
     ("init", Some("--language")),
     ("run", Some("--locked")),
     ("export", Some("--require-complete")),
+    ("export", Some("--format json")),
 ];
 
 #[derive(Parser)]
@@ -63,15 +64,39 @@ impl Manifest {
     }
 
     pub(super) fn load(&self) -> Result<Repository, Stop> {
-        Ok(Repository::load(&self.path())?)
+        let repository = Repository::load(&self.path())?;
+        refuse_required_enforcement(&repository)?;
+        Ok(repository)
     }
 }
 
-/// The mode of output is known even if the rest is wrong, so that the error is told in it.
-pub(super) fn parse(args: &[OsString]) -> (Output, Result<Command, Stop>) {
-    let mut output = None;
-    let command = take_output(args, &mut output).and_then(|rest| command(&rest));
-    (output.unwrap_or_default(), command)
+/// Metewand checks such a benchmark, but makes no plan for it.
+pub(super) fn refuse_required_enforcement(repository: &Repository) -> Result<(), Stop> {
+    let mut policies = repository.experiments.iter().map(|experiment| &experiment.policy);
+    let Some(policy) = policies.find(|it| it.enforcement == Enforcement::Required) else {
+        return Ok(());
+    };
+    let cause = format!("the policy `{}` requires isolation, which workers lack", policy.name);
+    let cause = Diagnostic::new("required_control_unsupported", cause)
+        .with_remediation("write `enforcement: best_effort`");
+    let diagnostic = Diagnostic::new("logical_planning_failed", "the benchmark cannot be planned");
+    Err(Exit::Invalid.with(diagnostic.caused_by([cause])))
+}
+
+pub(super) struct Invocation {
+    /// It is known even if the rest is wrong, so that the error is told in it.
+    pub(super) output: Output,
+    pub(super) name: String,
+    pub(super) command: Result<Command, Stop>,
+}
+
+pub(super) fn parse(args: &[OsString]) -> Invocation {
+    let (mut output, mut name) = (None, String::new());
+    let command = take_output(args, &mut output).and_then(|rest| {
+        name.extend(rest.first().map(|first| first.to_string_lossy()));
+        command(&name, &rest)
+    });
+    Invocation { output: output.unwrap_or_default(), name, command }
 }
 
 /// Gives the other arguments.
@@ -98,10 +123,7 @@ fn take_output<'a>(
                     .with_remediation("give it once, with `human`, `json` or `jsonl`"),
             )
         };
-        *output = Some(match format.as_deref() {
-            _ if output.is_some() => {
-                return Err(refuse("duplicate_output_format", "--output is given twice"));
-            }
+        let chosen = match format.as_deref() {
             Some("human") => Output::Human,
             Some("json") => Output::Json,
             Some("jsonl") => Output::Jsonl,
@@ -112,17 +134,20 @@ fn take_output<'a>(
                 ));
             }
             None => return Err(refuse("missing_output_format", "--output needs a format")),
-        });
+        };
+        if output.is_some() {
+            return Err(refuse("duplicate_output_format", "--output is given twice"));
+        }
+        *output = Some(chosen);
     }
     Ok(rest)
 }
 
-fn command(args: &[&OsString]) -> Result<Command, Stop> {
-    let name = args.first().map(|name| name.to_string_lossy()).unwrap_or_default();
-    let has = |flag: &str| {
-        let mut flags = args.iter().map(|arg| arg.to_string_lossy()).take_while(|arg| arg != "--");
-        flags.any(|arg| arg.split('=').next() == Some(flag))
-    };
+fn command(name: &str, args: &[&OsString]) -> Result<Command, Stop> {
+    let flags =
+        Vec::from_iter(args.iter().filter_map(|arg| arg.to_str()).take_while(|arg| *arg != "--"));
+    let words = format!("{} ", flags.join(" ").replace('=', " "));
+    let has = |flag: &str| words.contains(&format!(" {flag} "));
     match LACKING.into_iter().find(|(command, flag)| *command == name && flag.is_none_or(has)) {
         Some((command, Some(flag))) => return Err(unsupported(format_args!("`{command} {flag}`"))),
         Some((command, None)) => return Err(unsupported(format_args!("`{command}`"))),
@@ -132,7 +157,7 @@ fn command(args: &[&OsString]) -> Result<Command, Stop> {
     let parsed =
         Command::try_parse_from(args.iter().copied().chain(args.is_empty().then_some(&help)));
     parsed.map_err(|error| match error.use_stderr() {
-        true => Exit::Usage.with(usage::diagnose(&error, &name, args)),
+        true => Exit::Usage.with(usage::diagnose(&error, name, args)),
         false => {
             // With its stream closed there is nobody left to tell.
             let _ = error.print();

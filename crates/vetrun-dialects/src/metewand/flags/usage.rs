@@ -5,6 +5,8 @@ use std::ffi::OsString;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use vetrun_metewand::Diagnostic;
 
+use Slip::{Absent, Empty, Invalid, NoValue, Repeated, Unknown};
+
 /// What is wrong with one flag or operand.
 #[derive(Clone, Copy)]
 enum Slip {
@@ -14,6 +16,7 @@ enum Slip {
     Empty,
     Invalid,
     Repeated,
+    Unknown,
 }
 
 pub(super) fn diagnose(error: &clap::Error, command: &str, args: &[&OsString]) -> Diagnostic {
@@ -25,14 +28,19 @@ pub(super) fn diagnose(error: &clap::Error, command: &str, args: &[&OsString]) -
     let culprit = context(ContextKind::InvalidArg).unwrap_or_default();
     // `--manifest <PATH>` is known as `--manifest`, and the operand `<ID>` as `ID`.
     let name = culprit.split(' ').next().unwrap_or_default().trim_matches(['<', '>', '[', ']']);
+    // A negative number is taken for a flag.
+    let is_negative = |pair: &[&OsString]| pair[0] == "--max-attempts" && pair[1] == name;
+    let name = if args.windows(2).any(is_negative) { "--max-attempts" } else { name };
     let slip = match error.kind() {
-        ErrorKind::MissingRequiredArgument => Some(Slip::Absent),
+        ErrorKind::UnknownArgument if name == "--max-attempts" => Some(Invalid),
+        ErrorKind::UnknownArgument => Some(Unknown),
+        ErrorKind::MissingRequiredArgument => Some(Absent),
         ErrorKind::InvalidValue if context(ContextKind::InvalidValue) == Some("") => {
-            Some(if args.iter().any(|arg| arg.is_empty()) { Slip::Empty } else { Slip::NoValue })
+            Some(if args.iter().any(|arg| arg.is_empty()) { Empty } else { NoValue })
         }
-        ErrorKind::InvalidValue | ErrorKind::ValueValidation => Some(Slip::Invalid),
+        ErrorKind::InvalidValue | ErrorKind::ValueValidation => Some(Invalid),
         ErrorKind::ArgumentConflict if context(ContextKind::PriorArg) == Some(culprit) => {
-            Some(Slip::Repeated)
+            Some(Repeated)
         }
         _ => None,
     };
@@ -43,6 +51,16 @@ pub(super) fn diagnose(error: &clap::Error, command: &str, args: &[&OsString]) -
             Some("unknown_command")
         }
         _ if command.starts_with('-') => Some("unknown_command"),
+        ErrorKind::InvalidSubcommand
+        | ErrorKind::MissingSubcommand
+        | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+            let cause = "`cache` takes `verify`, `gc`, `roots`, `root add` or `root remove`";
+            return Diagnostic::new("invalid_cache_operation", cause);
+        }
+        _ if command == "cache" => {
+            let changes_root = args.get(1).is_some_and(|operation| *operation == "root");
+            slip.and_then(|slip| cache_code(changes_root, name, slip))
+        }
         _ => slip.and_then(|slip| code(command, name, slip)),
     };
 
@@ -55,8 +73,9 @@ pub(super) fn diagnose(error: &clap::Error, command: &str, args: &[&OsString]) -
 }
 
 fn code(command: &str, name: &str, slip: Slip) -> Option<&'static str> {
-    use Slip::{Absent, Empty, Invalid, NoValue, Repeated};
     Some(match (command, name, slip) {
+        (_, _, Unknown) => return None,
+        ("check", "--workers", Repeated) => "duplicate_workers_flag",
         ("init", _, Repeated) => "duplicate_init_flag",
         ("init", "PATH", _) => "invalid_init_path",
         ("scaffold", "COMPONENT", _) => "invalid_scaffold_component",
@@ -81,6 +100,22 @@ fn code(command: &str, name: &str, slip: Slip) -> Option<&'static str> {
         (_, "--output-dir", Repeated) => "duplicate_output_directory",
         (_, "--output-dir", Empty) => "empty_output_directory",
         (_, "--output-dir", _) => "missing_output_directory",
+        (_, "--cache-dir", Repeated) => "duplicate_cache_directory",
+        (_, "--cache-dir", Empty) => "empty_cache_directory",
+        (_, "--cache-dir", _) => "missing_cache_directory",
         _ => return None,
+    })
+}
+
+fn cache_code(changes_root: bool, name: &str, slip: Slip) -> Option<&'static str> {
+    Some(match (name, slip) {
+        ("--id" | "--root" | "--dry-run", Unknown) => "invalid_cache_options",
+        (_, Unknown) | ("--dry-run", _) => return None,
+        (_, NoValue | Empty) => "missing_cache_value",
+        ("--id", Invalid) => "invalid_cache_target",
+        ("--id", _) | ("--root", Absent) if changes_root => "missing_cache_root_target",
+        ("--id", _) => "missing_cache_id",
+        (_, Repeated) => "duplicate_cache_option",
+        (_, Absent | Invalid) => "missing_cache_directory",
     })
 }

@@ -87,7 +87,8 @@ fn definitions(repository: &Repository) -> Value {
     json!({
         "environments": list(repository.environments.values(), |it| json!({"name": it.name, "id": it.id})),
         "datasets": list(repository.all_datasets(), |it| {
-            json!({"name": it.name, "built_in": matches!(it.origin, Origin::Unit), "id": it.id})
+            let built_in = matches!(it.origin, Origin::Unit);
+            json!({"name": if built_in { "<unit>" } else { it.name.as_str() }, "built_in": built_in, "id": it.id})
         }),
         "problems": list(repository.problems.values(), |it| json!({"name": it.name, "id": it.id})),
         "implementations": list(repository.implementations.values(), |it| json!({"name": it.name, "id": it.id})),
@@ -98,7 +99,7 @@ fn resources(repository: &Repository) -> Value {
     json!({
         "schemas": list(repository.schemas.values(), |it| json!({"path": it.path, "id": it.id})),
         "problem_contracts": list(repository.problems.values(), |it| json!({"name": it.name, "id": it.contract.id})),
-        "source_bundles": list(&repository.source_bundles, |it| json!({"paths": it.paths, "id": it.id})),
+        "source_bundles": list(&repository.source_bundles, |it| json!({"paths": it.patterns, "id": it.id})),
     })
 }
 
@@ -146,7 +147,7 @@ fn candidate<'a>(experiment: &'a Experiment, candidate: &'a Candidate) -> impl S
         id: *id,
         source: case
             .as_ref()
-            .map_or(json!({"kind": "experiment"}), |name| json!({"kind": "case", "name": name})),
+            .map_or(json!({"kind": "experiment"}), |name| json!({"kind": "case", "case": name})),
         dataset_configuration: dataset.id,
         problem_configuration: problem.id,
         implementation_configuration: implementation.id,

@@ -4,6 +4,8 @@ mod document;
 mod requirements;
 mod text;
 
+use vetrun_bench::settings::Settings;
+
 use super::flags::Manifest;
 use super::output::{Exit, Output, Stop, unsupported};
 
@@ -15,6 +17,7 @@ pub(super) struct Flags {
 
 pub(super) fn main(flags: Flags, output: Output) -> Result<Exit, Stop> {
     let repository = flags.manifest.load()?;
+    Settings::load(&flags.manifest.path(), &repository)?;
     // A profile has slots of other kinds, so no plan of ours would be true to it.
     if let Some(what) =
         repository.experiments.iter().find_map(|it| it.observation_policy.unsupported())

@@ -20,7 +20,7 @@ pub(super) fn of(repository: &Repository) -> Value {
         "artifacts": {
             "problem_contracts": repository.problems.len(),
             "schemas": repository.schemas.len(),
-            "source_bundles": repository.source_bundles.len(),
+            "source_bundles": repository.source_bundle_count(),
         },
         "executor": "local_process_unresolved",
         "environments": Value::from_iter(environments),
@@ -29,18 +29,22 @@ pub(super) fn of(repository: &Repository) -> Value {
     })
 }
 
-fn environment(environment: &Environment) -> String {
+fn environment(environment: &Environment) -> &'static str {
     match environment.kind {
-        EnvironmentKind::Local => "use the existing host context; no build".to_owned(),
-        kind => format!("a `{kind}` environment, which vetrun cannot provide"),
+        EnvironmentKind::Local => "use the existing host context; no build",
+        EnvironmentKind::Uv => "resolve and provision the declared uv project",
+        EnvironmentKind::Renv => "resolve and provision the declared renv project",
+        EnvironmentKind::Nix => "resolve and realize the declared Nix output",
+        EnvironmentKind::Oci => "retrieve the pinned OCI image",
     }
 }
 
 /// The role, name and need of each.
 pub(super) fn components(repository: &Repository) -> impl Iterator<Item = (&str, &Name, String)> {
     let datasets = repository.datasets.values().map(|it| match &it.origin {
-        Origin::Generated { materializer, .. } => {
-            ("dataset_materializer", &it.name, worker(materializer))
+        Origin::Generated { materializer, source } => {
+            let download = if source.is_some() { "; pinned download required" } else { "" };
+            ("dataset_materializer", &it.name, worker(materializer) + download)
         }
         Origin::Fixed(_) | Origin::Unit => {
             ("dataset", &it.name, "read declared local artifact".to_owned())
@@ -59,10 +63,8 @@ pub(super) fn components(repository: &Repository) -> impl Iterator<Item = (&str,
 fn worker(Worker { launch, environment, args, .. }: &Worker) -> String {
     let started = match launch {
         Launch::Command { program } => format!("command `{program}`"),
-        Launch::Interpreted { runner, entrypoint } => format!("{runner} `{entrypoint}`"),
-        Launch::Function { runner, entrypoint, name } => {
-            format!("{runner} function `{entrypoint}:{name}`")
-        }
+        Launch::Interpreted { runner, entrypoint } => format!("{runner} entrypoint `{entrypoint}`"),
+        Launch::Function { runner, .. } => format!("command `{}`", runner.program()),
     };
     format!("{started} in environment `{}` with args {args:?}", environment.name)
 }

@@ -4,10 +4,12 @@ use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 use vetrun_input::{Located, Reader, Shorthand, Span};
 
-use super::{Normalizer, Parameters, Worker, needed, refuse};
+use super::worker::function_dataset;
+use super::{Normalizer, Parameters, Worker, needed, profile, refuse};
 use crate::manifest::compact::{self, Fields, Place};
 use crate::manifest::contract::{self, Budget, ContractFile, ReferenceCase, Source, Terms};
-use crate::manifest::values::{Declaration, Object};
+use crate::manifest::values::{Declaration, Distinct, Object};
+use crate::protocol::Role;
 use crate::{Launch, Name, RepositoryPath, TimingScope, Version1};
 
 pub(crate) struct Problem {
@@ -42,8 +44,8 @@ pub(crate) struct Contract {
     #[serde(skip)]
     pub(crate) written_semantics: Located<Object>,
     pub(crate) reference_cases: Vec<Located<ReferenceCase>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    instrumented_scopes: Option<Object>,
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    instrumented_scopes: Map<String, Value>,
 }
 
 fn schema_alone<S: Serializer>(parameters: &Parameters, serializer: S) -> Result<S::Ok, S::Error> {
@@ -73,7 +75,11 @@ impl Normalizer<'_> {
         written: Located<contract::Problem>,
     ) -> Option<Problem> {
         let Located { value: mut written, span } = written;
-        let evaluator = self.worker((&written.evaluator.value).into(), written.evaluator.span);
+        let evaluator = self.worker(
+            (&written.evaluator.value).into(),
+            Role::ProblemEvaluator,
+            written.evaluator.span,
+        );
         let (source, defaults) = (written.contract.take(), written.parameter_defaults.take());
         let Terms(mut flat) = written.into();
         let contract = match source {
@@ -83,7 +89,8 @@ impl Normalizer<'_> {
                 flat.family.get_or_insert_with(|| name.clone());
                 if evaluator.as_ref().is_some_and(|it| matches!(it.launch, Launch::Function { .. }))
                 {
-                    flat.dataset_schemas.get_or_insert_default();
+                    flat.dataset_schemas
+                        .get_or_insert_with(|| Distinct(vec![function_dataset(span)]));
                 }
                 Contract::of(flat, span, defaults.as_ref(), self.reader)
                     .map(Box::new)
@@ -106,6 +113,10 @@ impl Normalizer<'_> {
 }
 
 impl ContractFile {
+    pub(crate) fn has_compact_parameters(&self) -> bool {
+        self.parameters.is_some()
+    }
+
     fn given(&self) -> [(&str, bool); 16] {
         [
             ("version", self.version.is_some()),
@@ -189,7 +200,7 @@ impl Contract {
             semantics: semantics(&written_semantics, reader),
             written_semantics,
             reference_cases,
-            instrumented_scopes: written.instrumented_scopes,
+            instrumented_scopes: profile::scopes(written.instrumented_scopes),
         })
     }
 

@@ -3,6 +3,7 @@
 
 mod contract;
 mod parameters;
+mod profile;
 mod references;
 mod worker;
 
@@ -13,8 +14,9 @@ use serde_json::{Value, json};
 use vetrun_input::{Digest, Located, Reader, Span};
 
 use super::experiment::{self, ObservationPolicy};
-use super::values::{Declaration, Distinct};
+use super::values::{Declaration, Distinct, drop_fields};
 use super::{Experiment, Manifest, Named, component};
+use crate::protocol::Role;
 use crate::{
     Capability, EnvironmentKind, ExecutionPolicy, Name, RemoteSource, RepositoryPath, Version1,
 };
@@ -95,8 +97,12 @@ impl Normal {
         let environments = each(manifest.environments, |_, it| Some(Environment::of(&it, reader)));
         let mut normalizer = Normalizer { reader, environments };
         let datasets = each(manifest.datasets, |_, it| normalizer.dataset(it));
+        let only_problem =
+            manifest.problems.keys().next().filter(|_| manifest.problems.len() == 1).cloned();
         let problems = each(manifest.problems, |name, it| normalizer.problem(name, it));
-        let implementations = each(manifest.implementations, |_, it| normalizer.implementation(it));
+        let implementations = each(manifest.implementations, |_, it| {
+            normalizer.implementation(it, only_problem.as_ref())
+        });
 
         let mut execution_policies = each(manifest.execution_policies, |name, it| {
             Some(Located { value: it.value.named(name.clone()), span: it.span })
@@ -146,7 +152,7 @@ fn each<T, U>(
 fn observation(policy: ObservationPolicy) -> Value {
     match policy {
         ObservationPolicy::OneShot => json!({"version": 1, "kind": "one_shot"}),
-        ObservationPolicy::Profile(policy) => policy,
+        ObservationPolicy::Profile(policy) => profile::policy(policy),
     }
 }
 
@@ -165,14 +171,10 @@ fn refuse(keys: &[(&str, bool)], what: &str, within: Span, reader: &mut Reader) 
     }
 }
 
-fn without_nulls(mut object: Value) -> Value {
-    object.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, it| !it.is_null()));
-    object
-}
-
 impl Environment {
     fn of(written: &Located<component::Environment>, reader: &mut Reader) -> Self {
-        let (kind, definition) = (written.kind, without_nulls(json!(written)));
+        let (kind, mut definition) = (written.kind, json!(written));
+        drop_fields(&mut definition, Value::is_null);
         let [required, optional] = component::keys_of(kind);
         for key in required {
             needed(definition.get(key.replace('-', "_")), key, written.span, reader);
@@ -180,7 +182,7 @@ impl Environment {
         for key in definition.as_object().into_iter().flat_map(|fields| fields.keys()) {
             let key = &*key.replace('_', "-");
             let is_stray = key != "kind" && !required.contains(&key) && !optional.contains(&key);
-            refuse(&[(key, is_stray)], &format!("a `{kind}` environment"), written.span, reader);
+            refuse(&[(key, is_stray)], &format!("the kind `{kind}`"), written.span, reader);
         }
         let is_pinned = |image: &str| {
             image
@@ -194,6 +196,7 @@ impl Environment {
                 "end it with `@sha256:` and its digest",
             );
         }
+        drop_fields(&mut definition, |it| it.as_array().is_some_and(Vec::is_empty));
         Self { kind, definition }
     }
 }
@@ -239,33 +242,48 @@ impl Normalizer<'_> {
             let output_schema = needed(written.output_schema, "output-schema", span, self.reader)?;
             return Some(Dataset::Fixed { output_schema, sources: sources? });
         }
-        let any = || Located { value: Declaration::inline(Default::default()), span };
-        let output_schema = written.output_schema.or_else(|| worker.function.is_some().then(any));
+        let usual = worker.function.as_ref().map(|_| worker::function_dataset(span));
+        let output_schema = written.output_schema.or(usual);
         let output_schema = needed(output_schema, "output-schema", span, self.reader);
         let declared = (written.parameters, written.parameter_schema, written.parameter_defaults);
         let parameters = Parameters::of(declared, span, self.reader);
-        let (worker, source) = (self.worker(worker, span)?, written.source.map(|it| it.value));
+        if let Some(source) = &written.source
+            && let Err(error) = jsonschema::Uri::parse(source.url.as_str())
+        {
+            self.reader.error(
+                source.span,
+                format!("`url` is invalid: {error}"),
+                "write a whole URL, with `%20` for a space",
+            );
+        }
+        let worker = self.worker(worker, Role::DatasetMaterializer, span)?;
+        let source = written.source.map(|it| it.value);
         Some(Dataset::Generated { output_schema: output_schema?, parameters, source, worker })
     }
 
+    /// A function solves `only_problem` unless it names others.
     fn implementation(
         &mut self,
         written: Located<component::Implementation>,
+        only_problem: Option<&Name>,
     ) -> Option<Implementation> {
         let Located { value: written, span } = written;
         let is_function = written.function.is_some();
-        let worker = self.worker((&written).into(), span);
+        let worker = self.worker((&written).into(), Role::Implementation, span);
         let declared = (written.parameters, written.parameter_schema, written.parameter_defaults);
         let parameters = Parameters::of(declared, span, self.reader);
         let problems = written.problem_contracts.filter(|it| !it.is_empty());
-        let problems = problems.or_else(|| is_function.then(Distinct::default));
+        let only = only_problem.filter(|_| is_function).cloned();
+        let problems = problems.or(only.map(|value| Distinct(vec![Located { value, span }])));
         let problem_contracts = needed(problems, "problem-contracts", span, self.reader);
         let capabilities = written.capabilities.filter(|it| !it.is_empty());
         for capability in capabilities.iter().flat_map(|it| it.iter()) {
-            if matches!(capability.value, Capability::ManagedOutputs | Capability::ProblemSemantics)
-            {
-                let cause =
-                    format!("`{capability}` is for a worker to report, and is not declared");
+            let is_only_reported = matches!(
+                capability.value,
+                Capability::ManagedOutputs | Capability::ProblemSemantics
+            );
+            if is_only_reported || (is_function && capability.value != Capability::OneShot) {
+                let cause = format!("this cannot declare `{capability}`");
                 self.reader.error(capability.span, cause, "write `capabilities: [one_shot]`");
             }
         }

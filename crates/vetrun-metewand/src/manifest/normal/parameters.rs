@@ -10,7 +10,7 @@ use super::refuse;
 use crate::manifest::compact::{self, Fields, Place};
 use crate::manifest::values::{Declaration, Literal, Object};
 
-#[derive(Clone, Serialize)]
+#[derive(Serialize)]
 pub(crate) struct Parameters {
     #[serde(rename = "parameter_schema")]
     pub(crate) schema: Located<Declaration>,
@@ -18,7 +18,12 @@ pub(crate) struct Parameters {
     pub(crate) defaults: Option<Located<Object>>,
     /// The axes that apply unless an experiment replaces them.
     #[serde(rename = "parameter_grids", skip_serializing_if = "BTreeMap::is_empty")]
-    pub(crate) grids: BTreeMap<String, Vec<Located<Literal>>>,
+    pub(crate) grids: BTreeMap<String, Grid>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Grid {
+    pub(crate) grid: Vec<Located<Literal>>,
 }
 
 /// `parameters`, `parameter-schema` and `parameter-defaults`.
@@ -43,7 +48,7 @@ impl Parameters {
         let (mut defaults, mut grids) = (Map::new(), BTreeMap::new());
         for (name, field) in fields {
             defaults.extend(field.value.0.default.map(|it| (name.clone(), it.value.0)));
-            grids.extend(field.value.0.grid.map(|grid| (name, grid.0)));
+            grids.extend(field.value.0.grid.map(|it| (name, Grid { grid: it.0 })));
         }
         let defaults = Some(defaults).filter(|it| !it.is_empty());
         Self {

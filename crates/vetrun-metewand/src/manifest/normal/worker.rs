@@ -6,7 +6,8 @@ use vetrun_input::{Located, Span};
 
 use super::{Environment, Normalizer, needed, refuse};
 use crate::manifest::component::{self, AnyRunner};
-use crate::manifest::values::Distinct;
+use crate::manifest::values::{Declaration, Distinct};
+use crate::protocol::Role;
 use crate::{EnvironmentKind, Launch, Name, RepositoryPath, Runner, Transport};
 
 pub(crate) struct Worker {
@@ -29,15 +30,26 @@ impl Serialize for Worker {
 }
 
 impl Normalizer<'_> {
-    pub(super) fn worker(&mut self, written: component::Worker, span: Span) -> Option<Worker> {
+    pub(super) fn worker(
+        &mut self,
+        written: component::Worker,
+        role: Role,
+        span: Span,
+    ) -> Option<Worker> {
         let launch = self.launch(&written, span);
         let environment = written.environment.or_else(|| self.default_environment(span));
-        let mut sources = written.sources;
+        let (mut sources, mut args) = (written.sources, written.args.unwrap_or_default());
         match (&launch, &sources) {
-            (Some(Launch::Function { entrypoint, .. }), _) => {
+            (Some(Launch::Function { runner, entrypoint, name }), _) => {
+                let package: &[_] = match runner {
+                    Runner::R => &["--vanilla", "-e", "metewand::serve_function()"],
+                    _ => &["-m", "metewand"],
+                };
+                let call = [role.as_str(), &format!("{{sources}}/{entrypoint}"), name.as_str()];
+                args = package.iter().chain(&call).map(|arg| (*arg).to_owned()).collect();
                 let sources = sources.get_or_insert_default();
                 if !sources.iter().any(|source| source.value == *entrypoint) {
-                    sources.0.push(Located { value: entrypoint.clone(), span });
+                    sources.0.insert(0, Located { value: entrypoint.clone(), span });
                 }
             }
             (_, Some(sources)) if sources.is_empty() => {
@@ -52,7 +64,7 @@ impl Normalizer<'_> {
             }
             _ => {}
         }
-        let (args, transport) = (written.args.unwrap_or_default(), written.protocol_transport);
+        let transport = written.protocol_transport;
         Some(Worker { launch: launch?, args, sources, environment: environment?, transport })
     }
 
@@ -99,6 +111,22 @@ impl Normalizer<'_> {
         self.reader.error(span, "`environment` is missing", help);
         None
     }
+}
+
+/// The schema of what a function builds: one file, `data.json`.
+pub(super) fn function_dataset(span: Span) -> Located<Declaration> {
+    let file = json!({"type": "object", "required": ["path"], "properties": {"path": {"const": "data.json"}}});
+    let value = Declaration::Inline(json!({
+        "$schema": crate::catalog::DIALECT,
+        "type": "object",
+        "required": ["schema_version", "complete", "files"],
+        "properties": {
+            "schema_version": {"const": 1},
+            "complete": {"const": true},
+            "files": {"type": "array", "minItems": 1, "maxItems": 1, "items": file},
+        },
+    }));
+    Located { value, span }
 }
 
 fn function_launch(written: &str) -> Option<Launch> {
