@@ -276,6 +276,6 @@ fn the_example_runs_with_one_command_and_better_play_wins() {
     let board: Value = project.read("results/leaderboard.json").parse().unwrap();
     for row in board["rows"].as_array().unwrap().iter().filter(|row| row["name"] != "uniform") {
         let interval = &row["ci95_log_units_e6"];
-        assert!(interval[0].as_i64().or(interval["lower"].as_i64()).unwrap() > 0, "{row}");
+        assert!(interval[0].as_i64().unwrap() > 0, "{row}");
     }
 }
