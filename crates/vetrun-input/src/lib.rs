@@ -37,7 +37,7 @@ pub use reader::Reader;
 pub use scalars::{Count, Dollars, Fraction, TimeLimit};
 pub use shell_text::ShellText;
 pub use shorthand::{Shorthand, ShorthandFor};
-pub use subset::has_fields;
+pub use subset::{are_equal, has_fields};
 pub use suggest::{closest, suggest};
 pub use validator::Validator;
 pub use yaml::{Later, Typing, Unread};

@@ -1,4 +1,4 @@
-//! Whether a value holds what a user wrote of it.
+//! Whether a value is, or holds, what a user wrote of it.
 
 use serde_json::{Map, Value};
 
@@ -15,9 +15,23 @@ fn fits(actual: &Value, wanted: &Value) -> bool {
             actual.len() == wanted.len()
                 && actual.iter().zip(wanted).all(|(actual, wanted)| fits(actual, wanted))
         }
+        _ => are_equal(actual, wanted),
+    }
+}
+
+/// The order of keys does not count, and 1 is 1.0.
+pub fn are_equal(one: &Value, other: &Value) -> bool {
+    match (one, other) {
         (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => {
             a.as_f64() == b.as_f64()
         }
-        _ => actual == wanted,
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| are_equal(a, b))
+        }
+        (Value::Object(a), Value::Object(b)) => {
+            a.len() == b.len()
+                && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| are_equal(a, b)))
+        }
+        _ => one == other,
     }
 }

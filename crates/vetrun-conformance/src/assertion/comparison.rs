@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use serde_json::Value;
-use vetrun_input::JsRegex;
+use vetrun_input::{JsRegex, are_equal};
 
 use super::{Finding, JsonPath, Miss};
 use crate::suite::Library;
@@ -78,21 +78,6 @@ impl Comparator {
             Self::Matches(_) if value.is_object() || value.is_array() => Ok(false),
             Self::Matches(regex) => regex.is_match(&text_of(value)),
         }
-    }
-}
-
-/// Key order does not count, and numbers are doubles.
-pub(super) fn are_equal(one: &Value, other: &Value) -> bool {
-    match (one, other) {
-        (Value::Number(one), Value::Number(other)) => one.as_f64() == other.as_f64(),
-        (Value::Array(one), Value::Array(other)) => {
-            one.len() == other.len() && one.iter().zip(other).all(|(a, b)| are_equal(a, b))
-        }
-        (Value::Object(one), Value::Object(other)) => {
-            one.len() == other.len()
-                && one.iter().all(|(key, a)| other.get(key).is_some_and(|b| are_equal(a, b)))
-        }
-        _ => one == other,
     }
 }
 

@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use memchr::memmem;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
-use vetrun_input::JsRegex;
+use vetrun_input::{JsRegex, are_equal};
 use vetrun_process::Ending;
 
-use super::comparison::are_equal;
 use super::scene::{Process, parse_json};
 use super::{Comparison, Finding, Miss, Question, Scene};
 use crate::suite::Passage;

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 use vetrun_input::JsRegex;
 
-use crate::check::pattern::{JsonType, Pattern, Test};
+use crate::check::pattern::{JsonType, Pattern, Test, only};
 use crate::check::written::{Filled, Text};
 
 #[derive(Clone, Debug, Serialize)]
@@ -66,8 +66,4 @@ impl Predicate {
             _ => false,
         }
     }
-}
-
-fn only(test: Test) -> Pattern {
-    Pattern::Tests(vec![test])
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 use vetrun_engine::Secrets;
-use vetrun_input::{Glob, closest, suggest};
+use vetrun_input::{Glob, are_equal, closest, suggest};
 
 use super::read::TESTS;
 use super::{Fields, JsonType, Pattern, Test};
@@ -219,9 +219,9 @@ impl Subject<'_> {
         match (self, wanted) {
             (Self::Text(text), Value::String(wanted)) => Fit::plain(text.trim() == wanted.trim()),
             (Self::Text(text), _) => {
-                Fit::plain(serde_json::from_str(text).is_ok_and(|value| same(&value, wanted)))
+                Fit::plain(serde_json::from_str(text).is_ok_and(|value| are_equal(&value, wanted)))
             }
-            (Self::Json(value), _) if same(value, wanted) => Fit::plain(true),
+            (Self::Json(value), _) if are_equal(value, wanted) => Fit::plain(true),
             (Self::Json(value), _) if looks_like(&as_text(value), &as_text(wanted)) => {
                 Fit::remarking(
                     Truth::Suspect,
@@ -297,20 +297,4 @@ fn looks_like(value: &str, wanted: &str) -> bool {
 
 fn as_text(value: &Value) -> Cow<'_, str> {
     value.as_str().map_or_else(|| value.to_string().into(), Cow::from)
-}
-
-/// Equality, except that 1 is 1.0.
-fn same(a: &Value, b: &Value) -> bool {
-    match (a, b) {
-        (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => {
-            a.as_f64() == b.as_f64()
-        }
-        (Value::Array(a), Value::Array(b)) => {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b))
-        }
-        (Value::Object(a), Value::Object(b)) => {
-            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
-        }
-        _ => a == b,
-    }
 }

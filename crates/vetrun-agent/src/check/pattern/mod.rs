@@ -27,6 +27,10 @@ pub(crate) enum Pattern {
     Tests(Vec<Test>),
 }
 
+pub(crate) fn only(test: Test) -> Pattern {
+    Pattern::Tests(vec![test])
+}
+
 pub(crate) type Fields = IndexMap<String, Pattern>;
 
 /// A pattern for text, which has fields only once it is read as `json`.

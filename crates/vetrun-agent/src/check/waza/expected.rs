@@ -5,11 +5,11 @@ use serde::de::IgnoredAny;
 use vetrun_engine::Answer;
 use vetrun_input::{Located, Reader, Shorthand, ShorthandFor, Unread};
 
-use super::text::{TextConfig, only, output};
+use super::text::{TextConfig, output};
 use super::tools::{Behavior, ToolName, called, not_called};
 use super::{GoRegex, Grader, Setting};
 use crate::check::Check;
-use crate::check::pattern::{Fields, Test};
+use crate::check::pattern::{Fields, Test, only};
 use crate::check::written::{Filled, Text};
 
 const UNGRADED: [&str; 4] = ["outcomes", "tool_calls", "behavior", "should_trigger"];

@@ -5,8 +5,8 @@ use serde::Deserialize;
 use vetrun_input::Located;
 
 use super::GoRegex;
-use super::text::{matching, negated, only};
-use crate::check::pattern::{Test, TextPattern};
+use super::text::{matching, negated};
+use crate::check::pattern::{Test, TextPattern, only};
 use crate::check::written::{Filled, Text, WorkspacePath};
 use crate::check::{Check, Reference};
 

@@ -5,7 +5,7 @@ use vetrun_input::Located;
 
 use super::{GoRegex, Leaf};
 use crate::check::finding::Finding;
-use crate::check::pattern::{Pattern, Test, TextPattern};
+use crate::check::pattern::{Test, TextPattern, only};
 use crate::check::written::{Text, in_brief};
 use crate::check::{Check, Schema};
 
@@ -77,10 +77,6 @@ impl TextConfig {
 
 pub(super) fn matching(regexes: Vec<GoRegex>) -> impl Iterator<Item = Test> {
     regexes.into_iter().map(|go| Test::Matches(go.regex))
-}
-
-pub(super) fn only(test: Test) -> Pattern {
-    Pattern::Tests(vec![test])
 }
 
 pub(super) fn negated(test: Test) -> Test {

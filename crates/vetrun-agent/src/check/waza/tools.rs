@@ -10,14 +10,13 @@ use vetrun_engine::Answer;
 use vetrun_input::{Count, Regex, Shorthand, ShorthandFor};
 
 use super::go_regex::{GoRegex, mend};
-use super::text::only;
 use super::{Leaf, Setting, view};
 use crate::AgentName;
 use crate::check::budget::TokenLimits;
 use crate::check::call_pattern::{CallPattern, Wanted};
 use crate::check::calls::{Called, describe};
 use crate::check::finding::{Finding, Truth};
-use crate::check::pattern::{Fields, Pattern, Test};
+use crate::check::pattern::{Fields, Pattern, Test, only};
 use crate::check::times::Times;
 use crate::check::tool_pattern::ToolPattern;
 use crate::check::written::{Filled, Text, in_brief};
