@@ -96,7 +96,8 @@ impl GameEnd {
 
     /// Whether a reader could take the reason for one that only a host gives.
     pub fn has_hosts_reason(&self) -> bool {
-        let letters = self.reason.nfkc().filter(|letter| !letter.is_whitespace());
+        let letters =
+            self.reason.nfkc().filter(|letter| !letter.is_whitespace() && !letter.is_control());
         let start: String = letters.flat_map(char::to_lowercase).take(ENGINE_FAULT.len()).collect();
         [FORFEIT, VIOLATION, ENGINE_FAULT].iter().any(|prefix| start.starts_with(prefix))
     }

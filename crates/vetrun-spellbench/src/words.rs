@@ -151,7 +151,7 @@ pub fn check_extension_name(name: &str) -> Checked {
     Ok(())
 }
 
-pub fn check_card_name(name: &str) -> Checked {
+pub(crate) fn check_card_name(name: &str) -> Checked {
     require!(!name.is_empty(), "a card's name is empty");
     require!(name.is_ascii() || unicode_normalization::is_nfc(name), "{name:?} is not in NFC");
     Ok(())

@@ -7,6 +7,7 @@ use std::io::{self, BufRead};
 use std::iter::Peekable;
 use std::sync::{Mutex, PoisonError};
 
+use serde_json::Value;
 use vetrun_engine::Secrets;
 use vetrun_spellbench::json::Object;
 use vetrun_spellbench::*;
@@ -131,14 +132,12 @@ impl<Rows: Iterator<Item = io::Result<(usize, Row)>> + Send> Channel for Recorde
     fn exchange(&mut self, request: &[u8], _: u64) -> Result<Reply<'_>, Stop> {
         let (outward, inward) = self.role.directions();
         let mut tape = self.tape.lock().unwrap_or_else(PoisonError::into_inner);
-        let sent = || format!("{:.300}", String::from_utf8_lossy(request));
         let Some((line, row)) = tape.next().transpose()? else {
-            return Err(io::Error::other(format!("it ends where the host sends {}", sent())).into());
+            let sent = &parsed(request)["request_type"];
+            return Err(io::Error::other(format!("it ends where the host sends {sent}")).into());
         };
-        if row.dir != outward || !is_same_request(row.bytes(), request) {
-            return Err(
-                io::Error::other(format!("at line {line} the host sends {}", sent())).into()
-            );
+        if let Some(sent) = departure(&row, outward, request) {
+            return Err(io::Error::other(format!("at line {line} the host sends {sent}")).into());
         }
         let reply = tape.next_if(|next| next.as_ref().is_ok_and(|(_, row)| row.dir == inward));
         self.reply = reply.transpose()?.map(|(_, row)| row);
@@ -154,11 +153,53 @@ impl<Rows: Iterator<Item = io::Result<(usize, Row)>> + Send> Channel for Recorde
     }
 }
 
-fn is_same_request(recorded: &[u8], sent: &[u8]) -> bool {
+/// How a request differs from its row in anything but the clock.
+fn departure(row: &Row, direction: Direction, request: &[u8]) -> Option<String> {
     let timeless = |line| {
         let mut request = Object::from_line(line).ok()?;
         request.remove("clock");
         Some(request)
     };
-    recorded == sent || timeless(recorded).is_some_and(|recorded| Some(recorded) == timeless(sent))
+    if row.dir == direction && timeless(row.bytes()) == timeless(request) {
+        return None;
+    }
+    let (recorded, mut sent) = (parsed(row.bytes()), parsed(request));
+    let request_type = sent["request_type"].to_string();
+    if row.dir != direction || recorded["request_type"] != sent["request_type"] {
+        return Some(format!("{request_type}, and the row is something else"));
+    }
+    if let Some(clock) = sent.get_mut("clock") {
+        clock.clone_from(&recorded["clock"]);
+    }
+    let (path, sent, recorded) = first_difference(String::new(), &sent, &recorded);
+    let [sent, recorded] = [sent, recorded].map(Value::to_string);
+    Some(format!("{request_type} with {sent:.80} at {path}, and the row has {recorded:.80}"))
+}
+
+fn parsed(line: &[u8]) -> Value {
+    serde_json::from_slice(line).unwrap_or_default()
+}
+
+/// With its JSON pointer.
+fn first_difference<'a>(
+    path: String,
+    left: &'a Value,
+    right: &'a Value,
+) -> (String, &'a Value, &'a Value) {
+    let inner = match (left, right) {
+        (Value::Object(left), Value::Object(_)) => {
+            left.iter().map(|(key, left)| (key.clone(), left, &right[key])).find(|it| it.1 != it.2)
+        }
+        (Value::Array(left), Value::Array(_)) => left
+            .iter()
+            .enumerate()
+            .map(|(at, left)| (at.to_string(), left, &right[at]))
+            .find(|it| it.1 != it.2),
+        _ => None,
+    };
+    match inner {
+        Some((key, left, right)) => first_difference(format!("{path}/{key}"), left, right),
+        None if path.is_empty() => ("/".to_owned(), left, right),
+        None => (path, left, right),
+    }
 }

@@ -24,8 +24,9 @@ pub(super) struct Args {
 }
 
 pub(super) fn main(args: &Args, store: &Store) -> Result<u8, Failure> {
-    let is_transcript =
-        |path: &&Path| path.extension().is_some_and(|extension| extension == "jsonl");
+    let is_transcript = |path: &&Path| {
+        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl"))
+    };
     match (args.run.as_deref().filter(is_transcript), &args.trial) {
         (Some(_), Some(_)) => Err(Failure::new("a transcript holds one game", "name no trial")),
         (Some(path), None) => of_file(path, args.transcript),

@@ -6,19 +6,6 @@ use serde::Serialize;
 
 use super::{Json, Mismatch, Object};
 
-/// The canonical form of any value. It fails on a number that strict JSON does not allow.
-pub fn canonical(value: &impl Serialize) -> Result<Vec<u8>, Mismatch> {
-    Ok(Json::parse(&serde_json::to_vec(value).map_err(Mismatch::new)?)?.to_canonical())
-}
-
-impl Json<'_> {
-    pub fn to_canonical(&self) -> Vec<u8> {
-        let mut text = Vec::new();
-        print(self, &mut text);
-        text
-    }
-}
-
 /// `serde_json` escapes just what RFC 8785 does, and a tree's keys are in order already.
 fn print(value: &impl Serialize, text: &mut Vec<u8>) {
     // Neither a tree nor a `Vec` can fail.

@@ -12,7 +12,7 @@ mod tree;
 use std::fmt;
 use std::io::{self, BufRead, Read};
 
-pub use canonical::{Canonical, canonical};
+pub use canonical::Canonical;
 pub use tree::{Json, Object};
 
 /// The most that a line may hold, without its end.

@@ -41,7 +41,7 @@ fn the_canonical_form_is_that_of_rfc_8785() {
     let value = json!({"b": "é\t\u{1f}\u{7f}/\"", "\u{fb33}": 0, "😀": [-1, null], "a": {}, "": 1});
     let expected =
         "{\"\":1,\"a\":{},\"b\":\"é\\t\\u001f\u{7f}/\\\"\",\"😀\":[-1,null],\"\u{fb33}\":0}";
-    assert_eq!(String::from_utf8(canonical(&value).unwrap()).unwrap(), expected);
+
     assert_eq!(Canonical::of(&value).unwrap().as_bytes(), expected.as_bytes());
 }
 

@@ -158,10 +158,6 @@ impl AgentResponse {
     pub fn write(&self, request_id: &str, output: &mut Vec<u8>) {
         super::write(self, request_id, output);
     }
-
-    pub fn to_canonical(&self, request_id: &str) -> Result<Canonical, Mismatch> {
-        super::to_canonical(self, request_id)
-    }
 }
 
 impl AgentResponse<String> {
