@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
 use vetrun_engine::{Again, Error, RunWriter, Trial};
-use vetrun_metewand::{Diagnostic, Repository};
+use vetrun_metewand::{Diagnostic, Id, Repository, kind};
 
 use super::publisher::Publisher;
 use super::refusal::UNAVAILABLE;
@@ -87,6 +87,13 @@ impl OutputFolder {
     /// Absolute, and with no link in it.
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Those of the plan that is in force.
+    pub(super) fn candidates(&self) -> Result<HashSet<Id<kind::LogicalCandidate>>, Error> {
+        let roster =
+            self.earlier.as_ref().map(|it| Roster::of(it.run(), &it.run().plan)).transpose()?;
+        Ok(roster.iter().flat_map(Roster::candidates).map(|it| it.id).collect())
     }
 
     /// Readies the run and the runner for a sitting.

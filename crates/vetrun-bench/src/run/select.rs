@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use vetrun_engine::Trial;
 use vetrun_metewand::{AnyId, Diagnostic};
 
-use super::Refusal;
+use super::{OutputFolder, Refusal};
 use crate::Suite;
 use crate::history::{History, Roster, Slot};
 
@@ -22,17 +22,18 @@ impl Selection {
         written.iter().map(parse).collect::<Result<_, _>>().map(Self)
     }
 
-    /// Leaves out the other candidates, if that can be told before their datasets are built.
-    pub fn narrow(&self, suite: &mut Suite) -> Result<(), Refusal> {
+    /// Leaves out the other candidates, if that can be told before their datasets are built. Those
+    /// of a run that is resumed stay, or its verdict would forget their failures.
+    pub fn narrow(&self, suite: &mut Suite, folder: &OutputFolder) -> Result<(), Refusal> {
         if self.0.is_empty() || !self.0.iter().all(|id| id.kind().starts_with("logical-")) {
             return Ok(());
         }
-        let mut search = Search::new(self);
+        let (mut search, planned) = (Search::new(self), folder.candidates()?);
         let wanted = Vec::from_iter(suite.cells().map(|(experiment, candidate)| {
             let slots = experiment.specifications_of(candidate).flat_map(|it| it.slots());
             let ids =
                 slots.flat_map(|it| [it.specification.id.any(), it.id.any(), it.observation.any()]);
-            search.finds(ids.chain([candidate.id.any()]))
+            search.finds(ids.chain([candidate.id.any()])) || planned.contains(&candidate.id)
         }));
         suite.keep(wanted.into_iter());
         search.finish()

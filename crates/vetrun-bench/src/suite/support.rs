@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use vetrun_engine::MAX_TRIALS;
-use vetrun_metewand::{Experiment, Origin, PrimaryTime};
+use vetrun_metewand::{Experiment, Origin};
 use walkdir::WalkDir;
 
 use super::Suite;
@@ -28,14 +28,10 @@ impl Suite {
             }
         }
         for experiment in experiments {
-            let policy = &experiment.policy;
-            let clock = (policy.primary_time == PrimaryTime::CpuTime).then(|| {
-                format!("`primary-time: cpu_time`, in the execution policy `{}`", policy.name)
-            });
-            if let Some(what) = experiment.unsupported().or(clock) {
+            if let Some(what) = experiment.unsupported() {
                 return Err(Refusal::Unsupported(what));
             }
-            refuse_unfit(policy, conditions)
+            refuse_unfit(&experiment.policy, conditions)
                 .map_err(|it| Refusal::unfit(it, "change the policy"))?;
         }
         self.refuse_twins().and_then(|()| self.refuse_links())

@@ -57,7 +57,7 @@ pub(super) fn main(flags: Flags, output: Output) -> Result<Exit, Stop> {
     let cache = flags.cache_dir.as_deref();
     let folder = OutputFolder::claim(&flags.output_dir, flags.resume, suite.repository(), cache)?;
     let (selection, place) = (Selection::new(&flags.select)?, folder.path().to_owned());
-    selection.narrow(&mut suite)?;
+    selection.narrow(&mut suite, &folder)?;
     suite.require_support(Conditions::Metewand)?;
 
     let supervisor = Interrupt::on_signals().and_then(Supervisor::new).map_err(unwritten)?;
