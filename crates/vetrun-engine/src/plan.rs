@@ -121,22 +121,42 @@ pub struct Rubric {
 /// All that shapes the attempts of a case or an arm, as a digest for each named aspect. Keeping
 /// them apart lets us say what changed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Shape(BTreeMap<String, Digest>);
+#[serde(from = "Aspects", into = "Aspects")]
+pub struct Shape(
+    /// In the order of their names. A map would take five times the memory, in every case.
+    Box<[(String, Digest)]>,
+);
+
+type Aspects = BTreeMap<String, Digest>;
+
+impl From<Aspects> for Shape {
+    fn from(aspects: Aspects) -> Self {
+        Self(aspects.into_iter().collect())
+    }
+}
+
+impl From<Shape> for Aspects {
+    fn from(shape: Shape) -> Self {
+        shape.0.into_iter().collect()
+    }
+}
 
 impl Shape {
     /// An empty aspect is left out, so a release that adds one keeps the identities that lack it.
-    pub fn with(mut self, aspect: &str, value: Value) -> Self {
+    pub fn with(self, aspect: &str, value: Value) -> Self {
+        let mut aspects = Aspects::from(self);
         if ![Value::Null, json!([]), json!({})].contains(&value) {
-            self.0.insert(aspect.to_owned(), Digest::of_json("vetrun aspect 1", &value));
+            aspects.insert(aspect.to_owned(), Digest::of_json("vetrun aspect 1", &value));
         }
-        self
+        aspects.into()
     }
 
     /// The names of the aspects in which two shapes differ.
     pub fn differences<'a>(&'a self, other: &'a Self) -> Vec<&'a str> {
-        let aspects: BTreeSet<&String> = self.0.keys().chain(other.0.keys()).collect();
-        let differs = |aspect: &&String| self.0.get(*aspect) != other.0.get(*aspect);
-        aspects.into_iter().filter(differs).map(String::as_str).collect()
+        let [own, others] = [self, other].map(|shape| BTreeSet::from_iter(&shape.0));
+        let mut aspects = Vec::from_iter(own.symmetric_difference(&others).map(|it| it.0.as_str()));
+        aspects.dedup();
+        aspects
     }
 }
 
