@@ -20,8 +20,10 @@ pub struct CheckReport {
     pub worker_launches: u64,
     /// Only with `--workers`, as is `reference_cases`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Vec<CheckedWorker>")]
     pub workers: Option<Vec<CheckedWorker>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Vec<CheckedCase>")]
     pub reference_cases: Option<Vec<CheckedCase>>,
 }
 

@@ -14,7 +14,8 @@ use crate::{Id, kind};
 /// The measured slots of a plan, of an output folder or of both, and all that was tried in them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Status {
+#[schemars(rename = "Status", bound = "")]
+pub struct Status<Rows = Vec<ComparisonRow>> {
     pub benchmark: Option<String>,
     pub manifest_hash: Option<Digest>,
     pub output_directory: Option<String>,
@@ -23,8 +24,9 @@ pub struct Status {
     pub observations: Vec<ObservationStanding>,
     pub diagnostics: Vec<Subject>,
     pub summary: StatusSummary,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub comparison: Option<Vec<ComparisonRow>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Vec<ComparisonRow>")]
+    pub comparison: Option<Rows>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

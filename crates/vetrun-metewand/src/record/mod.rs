@@ -28,4 +28,4 @@ pub use inspection::*;
 pub use measurement::*;
 pub use read::{Unreadable, from_value, read};
 pub use run::*;
-pub use scalar::{Object, True, Version};
+pub use scalar::{Object, STORED_ID, True, Version};

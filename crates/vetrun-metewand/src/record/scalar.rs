@@ -130,13 +130,13 @@ string_schemas! {
     CompatibilityId "compatibility_id" {"pattern": "^export-v1:[0-9a-f]{64}$"}
     StoredId "stored_id" {
         "description": "An identity, or the key of something that only an output folder holds.",
-        "anyOf": [
-            {"pattern": "^mw1-[a-z][a-z0-9-]*-[0-9a-f]{64}$"},
-            {"pattern": "^run-store-v1:(attempt|observation|result|metrics|dataset|source|environment|other)-[0-9a-f]{64}$"},
-            {"pattern": "^run-store-v1:unconditional:mw1-logical-candidate-[0-9a-f]{64}$"}
-        ]
+        "pattern": STORED_ID
     }
 }
+
+/// The pattern of whatever `explain` takes.
+pub const STORED_ID: &str = "^(mw1-[a-z][a-z0-9-]*|run-store-v1:(attempt|observation|result|metrics|\
+    dataset|source|environment|other|unconditional:mw1-logical-candidate))-[0-9a-f]{64}$";
 
 /// The pattern of the identities of one kind.
 pub(crate) fn id_of(kind: &str) -> String {
