@@ -46,6 +46,14 @@ pub fn verify_artifact(folder: &Path) -> io::Result<Digest> {
     found.pop_first().map_or(Ok(tree.sha256), |(path, _)| misfit(path, "is not in the manifest"))
 }
 
+/// What an inventory that vetrun writes says of a file.
+pub fn media_type(path: &str) -> &'static str {
+    match Path::new(path).extension().is_some_and(|it| it == "json") {
+        true => "application/json",
+        false => "application/octet-stream",
+    }
+}
+
 /// All but the manifest. What a manifest cannot list is an error.
 fn files_of(tree: &Tree) -> io::Result<Vec<FileEntry>> {
     let parents: HashSet<&str> =
@@ -55,12 +63,11 @@ fn files_of(tree: &Tree) -> io::Result<Vec<FileEntry>> {
         match *content {
             Content::File { .. } if path == MANIFEST => {}
             Content::File { size_bytes, sha256, .. } => {
-                let format = if path.ends_with(".json") { "json" } else { "octet-stream" };
                 files.push(FileEntry {
                     path: path.parse().map_err(io::Error::other)?,
                     sha256,
                     size_bytes,
-                    media_type: format!("application/{format}"),
+                    media_type: media_type(path).to_owned(),
                     representation: None,
                 });
             }

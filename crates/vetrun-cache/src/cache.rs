@@ -46,7 +46,7 @@ impl Cache {
             return Ok(None);
         }
         // Its publisher may have been killed before it could do this.
-        Catalog::open(&self.place.lock()?)?.register(object.id, None)?;
+        Catalog::register(&self.place.lock()?, object.id, None)?;
         Ok(Some(object))
     }
 
@@ -67,13 +67,13 @@ impl Cache {
             return self.get(tree_sha256)?.ok_or(Error::Missing(id));
         }
         place.sync_name(&place.object(id))?;
-        Catalog::open(&guard)?.register(id, None)?;
+        Catalog::register(&guard, id, None)?;
         drop(guard);
         self.lease(id)
     }
 
     fn lease(&self, id: ObjectId) -> Result<Object, Error> {
-        let lease = Lease::take(&self.place.share()?, LeasePurpose::Read, id)?;
+        let lease = Lease::take(&self.place.share()?, LeasePurpose::View, id)?;
         let folder = self.place.object(id).join(DATA);
         Ok(Object { id, folder, place: self.place.clone(), _lease: lease })
     }
@@ -100,7 +100,7 @@ impl Object {
 
     /// Keeps it from collection until someone removes that root.
     pub fn add_root(&self, name: &str) -> Result<(), Error> {
-        Catalog::open(&self.place.lock()?)?.register(self.id, Some(name))
+        Catalog::register(&self.place.lock()?, self.id, Some(name))
     }
 
     /// Reads it again, and quarantines it if it has changed.

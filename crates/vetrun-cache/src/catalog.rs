@@ -1,34 +1,41 @@
-//! Which objects are the cache's to delete, and the roots that keep them.
+//! Which objects are the cache's to delete, the roots that keep them, and collections under way.
 //!
-//! It is only ever opened under the cache's lock. Like a run file it has a rollback journal, which
-//! works on a network filesystem.
+//! It is only ever opened under the cache's lock. Its columns have the names that Metewand's have,
+//! so a cache that Metewand made can be used in place. One that is made here has a rollback journal,
+//! which works on a network filesystem.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io;
 use std::path::Path;
-use std::{fs, io};
 
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::Connection;
 use vetrun_input::Digest;
 
+use crate::artifact::MANIFEST;
 use crate::disk::{At, Durability};
 use crate::place::Guard;
 use crate::{Error, ObjectId};
 
 const FILE: &str = "cache.sqlite3";
-/// Spells `vetc`.
-const APPLICATION_ID: u32 = 0x7665_7463;
 const VERSION: u32 = 1;
 const TABLES: &str = "
-    CREATE TABLE objects (id TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+    CREATE TABLE objects (tree_sha256 TEXT PRIMARY KEY, manifest_sha256 TEXT NOT NULL) STRICT;
     CREATE TABLE roots (
-        object TEXT NOT NULL REFERENCES objects,
+        tree_sha256 TEXT NOT NULL REFERENCES objects,
         name TEXT NOT NULL,
-        PRIMARY KEY (object, name)
-    ) STRICT, WITHOUT ROWID;
-    CREATE TABLE downloads (sha256 TEXT PRIMARY KEY, tree TEXT NOT NULL) STRICT, WITHOUT ROWID;";
+        PRIMARY KEY (tree_sha256, name)
+    ) STRICT;
+    CREATE TABLE gc_pending (tree_sha256 TEXT PRIMARY KEY REFERENCES objects, detached INT) STRICT;";
 
-/// Every catalogued object, with its roots.
-pub(crate) type Listing = BTreeMap<ObjectId, BTreeSet<String>>;
+pub(crate) type Listing = BTreeMap<ObjectId, Listed>;
+
+#[derive(Debug, Default)]
+pub(crate) struct Listed {
+    pub(crate) roots: BTreeSet<String>,
+    /// Whether a collection set out to delete it, and was killed.
+    pub(crate) is_pending: bool,
+}
 
 #[derive(Debug)]
 pub(crate) struct Catalog(Connection);
@@ -56,63 +63,87 @@ impl Catalog {
         let database = Connection::open(path)?;
         let synchronous = if durability == Durability::Durable { "EXTRA" } else { "OFF" };
         database.pragma_update(None, "synchronous", synchronous)?;
-        let marks = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
-                     FROM pragma_application_id, pragma_user_version";
-        match database.query_row(marks, [], |row| <(u32, u32, u32)>::try_from(row))? {
-            (APPLICATION_ID, VERSION, _) => {}
-            (APPLICATION_ID, version, _) => return Err(Error::NewerCatalog(version)),
-            (0, 0, 0) => database.execute_batch(&format!(
-                "BEGIN; {TABLES}
-                 PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION}; COMMIT"
+        let marks =
+            "SELECT user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_user_version";
+        match database.query_row(marks, [], |row| <(u32, u32)>::try_from(row))? {
+            (VERSION, _) => {}
+            (0, 0) => database.execute_batch(&format!(
+                "BEGIN; {TABLES} PRAGMA user_version = {VERSION}; COMMIT"
             ))?,
-            _ => return Err(Error::ForeignCatalog),
+            (version, _) => return Err(Error::UnknownCatalog(version)),
         }
         Ok(Self(database))
     }
 
     pub(crate) fn list(&self) -> Result<Listing, Error> {
-        let mut query =
-            self.0.prepare("SELECT id, name FROM objects LEFT JOIN roots ON object = id")?;
+        let mut query = self.0.prepare(
+            "SELECT tree_sha256, name, tree_sha256 IN (SELECT tree_sha256 FROM gc_pending)
+             FROM objects LEFT JOIN roots USING (tree_sha256)",
+        )?;
         let mut listing = Listing::new();
-        for row in query.query_map([], |row| <(String, Option<String>)>::try_from(row))? {
-            let (id, root) = row?;
-            listing.entry(id.parse().map_err(io::Error::other)?).or_default().extend(root);
+        for row in query.query_map([], |row| <(String, Option<String>, bool)>::try_from(row))? {
+            let (tree, root, is_pending) = row?;
+            let listed =
+                listing.entry(ObjectId(tree.parse().map_err(io::Error::other)?)).or_default();
+            listed.roots.extend(root);
+            listed.is_pending = is_pending;
         }
         Ok(listing)
     }
 
     /// Catalogues an object that has just been verified, with a root if one is given.
-    pub(crate) fn register(&mut self, id: ObjectId, root: Option<&str>) -> Result<(), Error> {
-        let (change, id) = (self.0.transaction()?, id.to_string());
-        change.execute("INSERT OR IGNORE INTO objects VALUES (?)", [&id])?;
+    pub(crate) fn register(
+        guard: &Guard<'_>,
+        id: ObjectId,
+        root: Option<&str>,
+    ) -> Result<(), Error> {
+        let manifest = guard.place.object(id).join(MANIFEST);
+        let manifest = File::open(&manifest).and_then(Digest::of_reader).at(&manifest)?;
+        let (mut catalog, tree) = (Self::open(guard)?, id.0.to_string());
+        let change = catalog.0.transaction()?;
+        change.execute(
+            "INSERT OR IGNORE INTO objects (tree_sha256, manifest_sha256) VALUES (?, ?)",
+            (&tree, manifest.to_string()),
+        )?;
         if let Some(root) = root {
-            change.execute("INSERT OR IGNORE INTO roots VALUES (?, ?)", (&id, root))?;
+            change.execute(
+                "INSERT OR IGNORE INTO roots (tree_sha256, name) VALUES (?, ?)",
+                (&tree, root),
+            )?;
         }
         Ok(change.commit()?)
     }
 
     pub(crate) fn remove_root(&self, id: ObjectId, root: &str) -> Result<(), Error> {
-        self.0
-            .execute("DELETE FROM roots WHERE object = ? AND name = ?", (id.to_string(), root))?;
+        let removal = "DELETE FROM roots WHERE tree_sha256 = ? AND name = ?";
+        self.0.execute(removal, (id.0.to_string(), root))?;
         Ok(())
     }
 
-    pub(crate) fn tree_of_download(&self, sha256: Digest) -> Result<Option<Digest>, Error> {
-        let query = "SELECT tree FROM downloads WHERE sha256 = ?";
-        let tree = self.0.query_row(query, [sha256.to_string()], |row| row.get::<_, String>(0));
-        Ok(tree.optional()?.and_then(|tree| tree.parse().ok()))
+    pub(crate) fn begin_collection(&mut self, doomed: &[ObjectId]) -> Result<(), Error> {
+        self.change(&[(
+            "INSERT OR IGNORE INTO gc_pending (tree_sha256, detached) VALUES (?, 0)",
+            doomed,
+        )])
     }
 
-    pub(crate) fn note_download(&self, sha256: Digest, tree: Digest) -> Result<(), Error> {
-        let row = [sha256.to_string(), tree.to_string()];
-        self.0.execute("INSERT OR REPLACE INTO downloads VALUES (?, ?)", row)?;
-        Ok(())
+    pub(crate) fn end_collection(
+        &mut self,
+        all: &[ObjectId],
+        gone: &[ObjectId],
+    ) -> Result<(), Error> {
+        self.change(&[
+            ("DELETE FROM gc_pending WHERE tree_sha256 = ?", all),
+            ("DELETE FROM objects WHERE tree_sha256 = ?", gone),
+        ])
     }
 
-    pub(crate) fn retire(&mut self, ids: &[ObjectId]) -> Result<(), Error> {
+    /// Runs each statement for each of its objects, in one transaction.
+    fn change(&mut self, statements: &[(&str, &[ObjectId])]) -> Result<(), Error> {
         let change = self.0.transaction()?;
-        for id in ids {
-            change.execute("DELETE FROM objects WHERE id = ?", [id.to_string()])?;
+        for (statement, ids) in statements {
+            let mut statement = change.prepare(statement)?;
+            ids.iter().try_for_each(|id| statement.execute([id.0.to_string()]).map(drop))?;
         }
         Ok(change.commit()?)
     }

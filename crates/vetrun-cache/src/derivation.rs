@@ -10,7 +10,7 @@ use vetrun_metewand::record::{self, DatasetCacheEntry, LeasePurpose};
 use vetrun_metewand::{Id, kind};
 
 use crate::artifact::{encode, verify_artifact};
-use crate::catalog::Catalog;
+
 use crate::disk::{self, At, flaw};
 use crate::lease::Lease;
 use crate::{Cache, Error, Object, ObjectId, Staged};
@@ -33,12 +33,15 @@ impl Cache {
 
     /// The tree hash that a recipe has for the download with this digest. The download itself is
     /// not kept, but with this its dataset can be found with no network.
-    pub fn tree_of_download(&self, sha256: Digest) -> Result<Option<Digest>, Error> {
-        Catalog::open(&self.place.lock()?)?.tree_of_download(sha256)
+    pub fn tree_of_download(&self, sha256: Digest) -> Option<Digest> {
+        fs::read_to_string(self.place.download(sha256)).ok()?.parse().ok()
     }
 
+    /// A note that is lost or cut short only costs a download, so it is written plainly.
     pub fn note_download(&self, sha256: Digest, tree_sha256: Digest) -> Result<(), Error> {
-        Catalog::open(&self.place.lock()?)?.note_download(sha256, tree_sha256)
+        let note = self.place.download(sha256);
+        note.parent().map(fs::create_dir_all).transpose().at(&note)?;
+        Ok(fs::write(&note, tree_sha256.to_string()).at(&note)?)
     }
 
     /// Stores what a recipe gave, which is in `output`. The first entry for a recipe stays.

@@ -15,10 +15,8 @@ pub enum Error {
     Catalog(#[from] rusqlite::Error),
     #[error("{} is not a cache", .0.display())]
     NoCache(PathBuf),
-    #[error("the cache's catalog was not written by vetrun")]
-    ForeignCatalog,
     #[error("the cache's catalog is of version {0}, which this vetrun cannot read")]
-    NewerCatalog(u32),
+    UnknownCatalog(u32),
     #[error("{0} is not in the cache's catalog")]
     Unknown(ObjectId),
     #[error("{0} is not in the cache")]
@@ -42,8 +40,7 @@ impl Error {
                 "check the cache's path, its permissions and the free space there".to_owned()
             }
             Self::NoCache(_) => "give the folder that `run --cache-dir` was given".to_owned(),
-            Self::ForeignCatalog => "give vetrun a cache folder of its own".to_owned(),
-            Self::NewerCatalog(_) => "use a newer vetrun, or another cache folder".to_owned(),
+            Self::UnknownCatalog(_) => "use a newer vetrun, or another cache folder".to_owned(),
             Self::Unknown(_) | Self::NoSuchRoot { .. } => {
                 "`cache roots` lists the objects and their roots".to_owned()
             }

@@ -15,7 +15,7 @@ mod object;
 mod place;
 mod shelf;
 
-pub use artifact::verify_artifact;
+pub use artifact::{media_type, verify_artifact};
 pub use cache::{Cache, Object};
 pub use disk::copy_tree;
 pub use error::Error;

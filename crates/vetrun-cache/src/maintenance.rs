@@ -45,18 +45,19 @@ impl Maintenance {
 
     pub fn roots(&self) -> Result<Vec<CacheTarget>, Error> {
         let survey = self.survey(false)?;
-        let rooted = survey.roots.iter().filter(|(_, roots)| !roots.is_empty());
+        let rooted = survey.listing.iter().filter(|(_, listed)| !listed.roots.is_empty());
         Ok(rooted.map(|(&id, _)| survey.target(id, CacheState::Retained)).collect())
     }
 
+    /// Like [`Maintenance::remove_root`], it reports the roots as the change leaves them.
     pub fn add_root(&self, id: ObjectId, root: &str, dry_run: bool) -> Result<CacheTarget, Error> {
         let mut survey = self.survey(!dry_run)?;
         self.is_there(id)?.then_some(()).ok_or(Error::Missing(id))?;
-        let Some(catalog) = &mut survey.catalog else {
+        survey.listing.entry(id).or_default().roots.insert(root.to_owned());
+        if dry_run {
             return Ok(survey.target(id, CacheState::WouldAddRoot));
-        };
-        catalog.register(id, Some(root))?;
-        survey.roots.entry(id).or_default().insert(root.to_owned());
+        }
+        Catalog::register(&survey.guard, id, Some(root))?;
         Ok(survey.target(id, CacheState::RootAdded))
     }
 
@@ -67,42 +68,51 @@ impl Maintenance {
         dry_run: bool,
     ) -> Result<CacheTarget, Error> {
         let mut survey = self.survey(!dry_run)?;
-        let roots = survey.roots.get_mut(&id).filter(|roots| roots.contains(root));
-        let roots = roots.ok_or_else(|| Error::NoSuchRoot { id, root: root.to_owned() })?;
-        let Some(catalog) = &survey.catalog else {
+        if !survey.listing.get_mut(&id).is_some_and(|listed| listed.roots.remove(root)) {
+            return Err(Error::NoSuchRoot { id, root: root.to_owned() });
+        }
+        if dry_run {
             return Ok(survey.target(id, CacheState::WouldRemoveRoot));
-        };
-        catalog.remove_root(id, root)?;
-        roots.remove(root);
+        }
+        Catalog::open(&survey.guard)?.remove_root(id, root)?;
         Ok(survey.target(id, CacheState::RootRemoved))
     }
 
     /// Deletes those of `ids` that have neither root nor lease. No `ids` means all in the catalog.
+    /// One that something else has removed is reported as missing, and forgotten.
     pub fn collect(
         &self,
         ids: &BTreeSet<ObjectId>,
         dry_run: bool,
     ) -> Result<Vec<CacheTarget>, Error> {
-        let mut survey = self.survey(!dry_run)?;
-        if let Some(&unknown) = ids.iter().find(|id| !survey.roots.contains_key(id)) {
+        let survey = self.survey(!dry_run)?;
+        if let Some(&unknown) = ids.iter().find(|id| !survey.listing.contains_key(id)) {
             return Err(Error::Unknown(unknown));
         }
-        let is_chosen = |id: &ObjectId| ids.is_empty() || ids.contains(id);
-        let chosen = Vec::from_iter(survey.roots.keys().copied().filter(is_chosen));
-        let doomed = Vec::from_iter(chosen.iter().copied().filter(|id| !survey.protects(id)));
-        for &id in &doomed {
-            self.is_there(id)?;
+        let (mut chosen, mut doomed, mut targets) = (Vec::new(), Vec::new(), Vec::new());
+        for (&id, listed) in
+            survey.listing.iter().filter(|(id, _)| ids.is_empty() || ids.contains(id))
+        {
+            let is_kept = !listed.roots.is_empty() || survey.leases.contains_key(&id);
+            let state = match dry_run {
+                _ if is_kept => CacheState::Retained,
+                _ if !self.is_there(id)? && !listed.is_pending => CacheState::Missing,
+                true => CacheState::WouldDelete,
+                false => CacheState::Deleted,
+            };
+            chosen.push(id);
+            doomed.extend((!is_kept).then_some(id));
+            targets.push(survey.target(id, state));
         }
-        if let Some(catalog) = &mut survey.catalog {
+        if !dry_run {
+            let mut catalog = Catalog::open(&survey.guard)?;
+            catalog.begin_collection(&doomed)?;
             // What a killed collection left, even of an object that has since come back.
             chosen.iter().try_for_each(|&id| self.remove_garbage(id))?;
             self.delete(&doomed)?;
-            // Last, so that the next collection knows of whatever this one does not finish.
-            catalog.retire(&doomed)?;
+            catalog.end_collection(&chosen, &doomed)?;
         }
-        let end = if dry_run { CacheState::WouldDelete } else { CacheState::Deleted };
-        let state = |id| if survey.protects(id) { CacheState::Retained } else { end };
-        Ok(chosen.iter().map(|id| survey.target(*id, state(id))).collect())
+        Ok(targets)
     }
 
     /// An object leaves its address whole, and is only then taken apart.
@@ -136,31 +146,25 @@ impl Maintenance {
 
     fn survey(&self, will_write: bool) -> Result<Survey<'_>, Error> {
         let guard = if will_write { self.place.lock()? } else { self.place.share()? };
-        let catalog = will_write.then(|| Catalog::open(&guard)).transpose()?;
-        let roots = catalog.as_ref().map_or_else(|| Catalog::read(&guard), Catalog::list)?;
-        Ok(Survey { roots, leases: lease::live(&guard)?, catalog, _guard: guard })
+        let listing =
+            if will_write { Catalog::open(&guard)?.list() } else { Catalog::read(&guard) };
+        Ok(Survey { listing: listing?, leases: lease::live(&guard)?, guard })
     }
 }
 
 /// What protects each object, for as long as the guard is held.
 struct Survey<'a> {
-    roots: Listing,
+    listing: Listing,
     leases: BTreeMap<ObjectId, BTreeSet<LeasePurpose>>,
-    /// Only for what may write.
-    catalog: Option<Catalog>,
-    _guard: Guard<'a>,
+    guard: Guard<'a>,
 }
 
 impl Survey<'_> {
-    fn protects(&self, id: &ObjectId) -> bool {
-        self.leases.contains_key(id) || self.roots.get(id).is_some_and(|roots| !roots.is_empty())
-    }
-
     fn target(&self, id: ObjectId, state: CacheState) -> CacheTarget {
         CacheTarget {
             id: id.to_string(),
             state,
-            roots: self.roots.get(&id).into_iter().flatten().cloned().collect(),
+            roots: self.listing.get(&id).into_iter().flat_map(|it| it.roots.clone()).collect(),
             leases: self.leases.get(&id).into_iter().flatten().copied().collect(),
             detail: None,
         }

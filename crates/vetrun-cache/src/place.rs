@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use vetrun_input::Digest;
 use vetrun_metewand::{Id, kind};
 
 use crate::ObjectId;
@@ -85,6 +86,10 @@ impl Place {
 
     pub(crate) fn derivation(&self, id: Id<kind::DatasetDerivation>) -> PathBuf {
         self.root.join(format!("derivations/{id}"))
+    }
+
+    pub(crate) fn download(&self, sha256: Digest) -> PathBuf {
+        self.root.join(format!("downloads/{sha256}"))
     }
 
     pub(crate) fn leases(&self) -> PathBuf {

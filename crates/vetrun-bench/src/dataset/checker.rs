@@ -8,7 +8,7 @@ use vetrun_metewand::record::{
     BinaryValidation, DatasetValidationRequest, Materialization, ValidationStatus,
     WorkerEnvironment,
 };
-use vetrun_metewand::{Diagnostic, Problem, RepositoryPath, Version1, canonical, tree};
+use vetrun_metewand::{Problem, RepositoryPath, Version1, canonical, tree};
 use vetrun_process::Ending;
 
 use super::Site;
@@ -58,7 +58,7 @@ impl<'a> Checker<'a> {
         let Some(definition) = settings.checkers.get(&problem.name) else { return Ok(None) };
         let worker = launcher.resolve(root, definition, &Secrets::new()).map_err(|cause| {
             let message = format!("cannot run the dataset checker of `{}`", problem.name);
-            Refusal::Unavailable(Diagnostic::new("run_setup_failed", message).caused_by([cause]))
+            Refusal::unready(message, cause)
         })?;
         Ok(Some(Self { problem, worker }))
     }

@@ -67,7 +67,7 @@ impl Bridge {
         }
         read(&receipt).and_then(|response| self.hold_to_request(response)).map_err(|flaw| {
             let cause = format_args!("Datamonger's answer for {} is invalid: {flaw}", self.name());
-            Fault::failed(cause, "check the registry's entry, and the version of `datamonger`")
+            Fault::of_source(cause, "check the registry's entry, and the version of `datamonger`")
         })
     }
 
@@ -86,7 +86,7 @@ impl Bridge {
             }
             _ => "check its pins against the registry",
         };
-        Fault::failed(format_args!("Datamonger {ending} on {}{said}", self.name()), next_step)
+        Fault::of_source(format_args!("Datamonger {ending} on {}{said}", self.name()), next_step)
     }
 
     fn hold_to_request(&self, response: DatamongerResponse) -> Result<DatamongerResponse, String> {

@@ -15,6 +15,7 @@ use crate::worker::Conditions;
 pub(crate) const MAX_SOURCE_BYTES: u64 = 1 << 30;
 /// How long a server may send nothing, where no phase limit says.
 const PATIENCE: Duration = Duration::from_secs(120);
+const MAX_REDIRECTS: u32 = 10;
 const GLANCE: Duration = Duration::from_millis(100);
 const CHUNK_BYTES: usize = 256 << 10;
 
@@ -28,6 +29,11 @@ pub(crate) fn url_flaw(url: &str) -> Option<&'static str> {
     }
 }
 
+/// The pin vouches for the bytes wherever they come from. Metewand follows none all the same.
+pub(super) fn follows_redirects(conditions: Conditions) -> bool {
+    conditions == Conditions::Vetrun
+}
+
 /// Writes the body to `to` as it was sent. The caller checks its hash.
 pub(super) fn download(
     url: &str,
@@ -36,10 +42,12 @@ pub(super) fn download(
     interrupt: &Interrupt,
 ) -> Result<(), Fault> {
     let failed = |cause: &dyn std::fmt::Display| {
-        Fault::failed(format_args!("cannot fetch {url}: {cause}"), "check the URL and the network")
+        Fault::of_source(
+            format_args!("cannot fetch {url}: {cause}"),
+            "check the URL and the network",
+        )
     };
-    // The pin vouches for the bytes wherever they come from. Metewand follows none all the same.
-    let redirects = if conditions == Conditions::Vetrun { 10 } else { 0 };
+    let redirects = if follows_redirects(conditions) { MAX_REDIRECTS } else { 0 };
     // A read from a socket cannot be interrupted, so it is left to a thread that can be given up.
     let ((sender, chunks), asked) = (sync_channel(4), url.to_owned());
     std::thread::Builder::new().spawn(move || {

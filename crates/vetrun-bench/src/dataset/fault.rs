@@ -8,12 +8,14 @@ use vetrun_process::Logs;
 use crate::run::Refusal;
 use crate::worker::{Conditions, Stop};
 
-const CODE: &str = "dataset_materialization_failed";
+const CODE: &str = "materialization_failed";
 const LOG_LINES_SHOWN: usize = 5;
 
 #[derive(Debug)]
 pub(super) enum Fault {
-    /// A source, a materializer or a checker is to blame. The logs are of that process.
+    /// The source could not be fetched, or is not the pinned one.
+    Source(Box<Diagnostic>),
+    /// A materializer or a checker is to blame. The logs are of that process.
     Failed(Box<Diagnostic>, Option<Logs>),
     Cache(vetrun_cache::Error),
     Io(io::Error),
@@ -25,6 +27,11 @@ impl Fault {
         Self::Failed(Box::new(Diagnostic::new(CODE, cause).with_remediation(next_step)), None)
     }
 
+    pub(super) fn of_source(cause: impl fmt::Display, next_step: &str) -> Self {
+        let cause = Diagnostic::new("invalid_execution_input", cause);
+        Self::Source(Box::new(cause.with_remediation(next_step)))
+    }
+
     pub(super) fn with_logs(self, logs: Logs) -> Self {
         match self {
             Self::Failed(cause, _) => Self::Failed(cause, Some(logs)),
@@ -33,11 +40,9 @@ impl Fault {
     }
 
     pub(super) fn refusal(self, dataset: &Name, conditions: Conditions) -> Refusal {
-        let about = |code, cause| {
-            Diagnostic::new(code, format_args!("cannot provide the dataset `{dataset}`"))
-                .caused_by([cause])
-        };
+        let about = |code, cause| about(dataset, code, cause);
         match self {
+            Self::Source(cause) => Refusal::Invalid(about("run_setup_failed", *cause)),
             Self::Failed(mut cause, logs) => {
                 // No attempt exists that could keep the logs, and Metewand's streams carry none.
                 match (logs.as_ref().and_then(last_words), conditions) {
@@ -49,7 +54,7 @@ impl Fault {
                         *cause = cause.with_remediation("`vetrun run` shows the end of its log");
                     }
                 }
-                Refusal::Failed(about(CODE, *cause))
+                Refusal::Failed(about("dataset_materialization_failed", *cause))
             }
             Self::Cache(error) => Refusal::Io(about("artifact_cache_failed", of_cache(&error))),
             Self::Io(error) => {
@@ -60,6 +65,10 @@ impl Fault {
             Self::Interrupted => Refusal::Interrupted,
         }
     }
+}
+
+pub(super) fn about(dataset: &Name, code: &str, cause: Diagnostic) -> Diagnostic {
+    Diagnostic::new(code, format_args!("cannot provide the dataset `{dataset}`")).caused_by([cause])
 }
 
 pub(super) fn of_cache(error: &vetrun_cache::Error) -> Diagnostic {
@@ -82,7 +91,10 @@ pub(super) fn last_lines(printed: &[u8]) -> Option<String> {
 impl From<Stop> for Fault {
     fn from(stop: Stop) -> Self {
         match stop {
-            Stop::Failed(failure) => Self::Failed(Box::new(failure.diagnostic()), failure.logs),
+            Stop::Failed(failure) => {
+                let cause = Diagnostic { code: CODE.to_owned(), ..failure.diagnostic() };
+                Self::Failed(Box::new(cause), failure.logs)
+            }
             Stop::Interrupted => Self::Interrupted,
             Stop::Broken(error) => Self::Io(error),
         }

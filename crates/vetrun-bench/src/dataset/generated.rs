@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::json;
 use vetrun_cache::Object;
 use vetrun_metewand::record::{
-    DatasetCacheEntry, Derivation, Materialization, MaterializedTree, Measurement,
+    DatasetCacheEntry, Derivation, DerivationSource, Materialization, MaterializedTree, Measurement,
 };
 use vetrun_metewand::{DatasetConfiguration, Id, Version1, canonical, tree};
 
@@ -45,7 +45,11 @@ impl<'a> Generator<'a> {
         site: &Site<'_>,
         approve: &mut dyn FnMut(Subject<'_>) -> Result<Option<Approval>, Fault>,
     ) -> Result<Generated, Fault> {
-        let derivation = self.derivation(configuration, site)?;
+        let part = match self.provider.recall(site) {
+            None => source(&mut self.source, &self.provider, site)?.described.clone().unzip().0,
+            recalled => recalled,
+        };
+        let derivation = derivation(configuration, &self.materializer, part);
         if let Some(DatasetCacheEntry { manifest, receipt, .. }) =
             site.cache.derivation(Id::of(json!(derivation)))?
             && let Some(object) = site.cache.get(receipt.output.sha256)?
@@ -55,7 +59,7 @@ impl<'a> Generator<'a> {
             return Ok(Generated { object, receipt, is_reused: true });
         }
         let output = site.supervisor.folder()?;
-        let mut entry = self.materialize(configuration, derivation, output.path(), site)?;
+        let mut entry = self.materialize(configuration, output.path(), site)?;
         let tree_sha256 = entry.receipt.output.sha256;
         let subject = Subject { folder: output.path(), tree_sha256, manifest: &entry.manifest };
         Approval::note(approve(subject)?.as_ref(), &mut entry.receipt);
@@ -63,29 +67,9 @@ impl<'a> Generator<'a> {
         Ok(Generated { object, receipt: entry.receipt, is_reused: false })
     }
 
-    fn derivation(
-        &mut self,
-        configuration: &DatasetConfiguration,
-        site: &Site<'_>,
-    ) -> Result<Derivation, Fault> {
-        let source = match self.provider.recall(site)? {
-            None => source(&mut self.source, &self.provider, site)?.described.clone().unzip().0,
-            recalled => recalled,
-        };
-        Ok(Derivation {
-            version: Version1,
-            definition: configuration.definition.id,
-            sources: source.into_iter().collect(),
-            materializer: self.materializer.record().clone(),
-            parameters: configuration.parameters.as_object().cloned().unwrap_or_default(),
-            seed: configuration.seed,
-        })
-    }
-
     fn materialize(
         &mut self,
         configuration: &DatasetConfiguration,
-        derivation: Derivation,
         output_dir: &Path,
         site: &Site<'_>,
     ) -> Result<DatasetCacheEntry, Fault> {
@@ -113,6 +97,8 @@ impl<'a> Generator<'a> {
         let manifest = output_dir.join(&made.manifest_path);
         fs::remove_file(&manifest)?;
         fs::write(&manifest, canonical::to_vec(&made.manifest))?;
+        let (part, acquired) = source.described.clone().unzip();
+        let derivation = derivation(configuration, &self.materializer, part);
         let receipt = Materialization {
             version: Version1,
             derivation_id: Id::of(json!(derivation)),
@@ -121,7 +107,7 @@ impl<'a> Generator<'a> {
                 tree_hash_version: Version1,
                 sha256: tree::hash(output_dir)?,
             },
-            source: source.described.clone().unzip().1,
+            source: acquired,
             worker_environment: made.environment,
             validator_environment: None,
             materializer_sdk: made.sdk,
@@ -129,6 +115,21 @@ impl<'a> Generator<'a> {
             materialization_time_ns: Some(Measurement::of(made.time)),
         };
         Ok(DatasetCacheEntry { schema_version: Version1, manifest: made.manifest_path, receipt })
+    }
+}
+
+fn derivation(
+    configuration: &DatasetConfiguration,
+    materializer: &Worker,
+    source: Option<DerivationSource>,
+) -> Derivation {
+    Derivation {
+        version: Version1,
+        definition: configuration.definition.id,
+        sources: source.into_iter().collect(),
+        materializer: materializer.record().clone(),
+        parameters: configuration.parameters.as_object().cloned().unwrap_or_default(),
+        seed: configuration.seed,
     }
 }
 

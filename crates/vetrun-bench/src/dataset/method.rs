@@ -5,10 +5,12 @@ use std::path::Path;
 
 use vetrun_input::Digest;
 use vetrun_metewand::protocol::Role;
-use vetrun_metewand::{Dataset, Diagnostic, Origin, RemoteSource, RepositoryPath, tree};
+use vetrun_metewand::{Dataset, Diagnostic, Origin, RepositoryPath, tree};
 use vetrun_process::{Folder, Supervisor, find_program};
+use walkdir::{DirEntry, WalkDir};
 
 use super::checker::Subject;
+use super::fault;
 use super::generated::Generator;
 use super::source::Provider;
 use super::{Bridge, url_flaw};
@@ -38,30 +40,52 @@ impl<'a> Method<'a> {
         supervisor: &Supervisor,
         launcher: Launcher<'_>,
     ) -> Result<Self, Refusal> {
-        let about = |cause| {
-            let message = format!("cannot provide the dataset `{}`", dataset.name);
-            Diagnostic::new("run_setup_failed", message).caused_by([cause])
-        };
-        let invalid = |cause: String| {
-            Refusal::Invalid(about(Diagnostic::new("invalid_execution_input", cause)))
-        };
-        let Origin::Generated { materializer, source } = &dataset.origin else {
+        let Dataset { name, origin, .. } = dataset;
+
+        let Origin::Generated { materializer, source } = origin else {
+            if let Some(what) = uncopyable(origin, root) {
+                return Err(Refusal::Unsupported(format!("{what} in the fixed dataset `{name}`")));
+            }
+            let invalid = |error| {
+                fault::about(
+                    name,
+                    "run_setup_failed",
+                    Diagnostic::new("invalid_execution_input", error),
+                )
+            };
             let ready = Ready::copy(dataset, root, supervisor);
-            return ready.map(Self::Ready).map_err(|error| invalid(error.to_string()));
+            return ready.map(Self::Ready).map_err(|error| Refusal::Invalid(invalid(error)));
         };
-        let unavailable = |cause| Refusal::Unavailable(about(cause));
-        let provider = match (source, settings.bridges.get(&dataset.name)) {
-            (Some(remote @ RemoteSource { url, .. }), _) => match url_flaw(url) {
-                Some(flaw) => return Err(invalid(format!("the URL of its `source` {flaw}"))),
+        let unresolved =
+            |cause| Refusal::unready(format_args!("cannot build the dataset `{name}`"), cause);
+        let provider = match (source, settings.bridges.get(name)) {
+            (Some(remote), _) => match url_flaw(&remote.url) {
                 None => Provider::Remote(remote),
+                Some(flaw) => {
+                    return Err(Refusal::Unsupported(format!(
+                        "the source of `{name}`, which {flaw}"
+                    )));
+                }
             },
-            (None, Some(bridge)) => Provider::Datamonger(with_python(bridge).map_err(unavailable)?),
+            (None, Some(bridge)) => Provider::Datamonger(with_python(bridge).map_err(unresolved)?),
             (None, None) => Provider::Nobody,
         };
-        let secrets = settings.secrets(Role::DatasetMaterializer, &dataset.name);
-        let worker = secrets.and_then(|secrets| launcher.resolve(root, materializer, &secrets));
-        Ok(Self::Generate(Box::new(Generator::new(worker.map_err(unavailable)?, provider))))
+        let secrets = settings.secrets(Role::DatasetMaterializer, name);
+        let secrets = secrets.map_err(unresolved)?;
+        let worker = launcher.resolve(root, materializer, &secrets).map_err(unresolved)?;
+        Ok(Self::Generate(Box::new(Generator::new(worker, provider))))
     }
+}
+
+/// What a fixed dataset has that its copy could not.
+fn uncopyable(origin: &Origin, root: &Path) -> Option<String> {
+    let Origin::Fixed(bundle) = origin else { return None };
+    if bundle.paths.iter().any(|path| path.as_str() == DATASET_MANIFEST) {
+        return Some(format!("a file with the reserved name `{DATASET_MANIFEST}`"));
+    }
+    let walk = |path| WalkDir::new(root.join(path)).follow_root_links(false);
+    let link = bundle.paths.iter().flat_map(walk).flatten().find(DirEntry::path_is_symlink)?;
+    Some(format!("the link `{}`", link.path().strip_prefix(root).unwrap_or(link.path()).display()))
 }
 
 fn with_python(bridge: &Bridge) -> Result<Box<Bridge>, Diagnostic> {

@@ -13,7 +13,7 @@ use vetrun_process::Folder;
 
 use super::Site;
 use super::datamonger::{self, Bridge};
-use super::download::download;
+use super::download::{download, follows_redirects};
 use super::fault::Fault;
 
 /// A download is handed over under this name, whatever it holds.
@@ -37,10 +37,9 @@ pub(super) struct Source {
 
 impl Provider<'_> {
     /// What a derivation says of a download, if the cache can tell without fetching it again.
-    pub(super) fn recall(&self, site: &Site<'_>) -> Result<Option<DerivationSource>, Fault> {
-        let Self::Remote(remote) = self else { return Ok(None) };
-        let tree_sha256 = site.cache.tree_of_download(remote.sha256)?;
-        Ok(tree_sha256.map(|tree_sha256| part(selection(remote), None, tree_sha256)))
+    pub(super) fn recall(&self, site: &Site<'_>) -> Option<DerivationSource> {
+        let Self::Remote(remote) = self else { return None };
+        Some(part(selection(remote), None, site.cache.tree_of_download(remote.sha256)?))
     }
 
     pub(super) fn acquire(&self, site: &Site<'_>) -> Result<Source, Fault> {
@@ -87,21 +86,21 @@ fn fetch(
     folder: &Path,
     site: &Site<'_>,
 ) -> Result<(Tree, AcquiredSource), Fault> {
-    let RemoteSource { url, sha256: pin } = remote;
-    download(url, &folder.join(DOWNLOAD), site.launcher.conditions(), site.supervisor.interrupt())?;
+    let (RemoteSource { url, sha256: pin }, conditions) = (remote, site.launcher.conditions());
+    download(url, &folder.join(DOWNLOAD), conditions, site.supervisor.interrupt())?;
     let tree = Tree::read(folder)?;
     let files = files_of(&tree).unwrap_or_default();
     match &files[..] {
         [file] if file.sha256 == *pin => site.cache.note_download(*pin, tree.sha256)?,
         other => {
             let found = other.first().map(|file| file.sha256.to_string()).unwrap_or_default();
-            return Err(Fault::failed(
+            return Err(Fault::of_source(
                 format_args!("{url} has the SHA-256 {found}, and the manifest pins {pin}"),
                 "check the URL, and change the pin only if the file is meant to have changed",
             ));
         }
     }
-    let acquisition = json!({"url": url, "sha256": pin});
+    let acquisition = json!({"transport": "http", "redirects": follows_redirects(conditions)});
     Ok((tree, AcquiredSource { raw_bytes_verified: True, files, acquisition }))
 }
 
@@ -114,7 +113,7 @@ fn export(
     let (tree, files) = (Tree::read(folder)?, datamonger::inventory(&response));
     // The one entry that is no file is the folder `artifacts`.
     if files_of(&tree).as_ref() != Some(&files) || tree.entries.len() != files.len() + 1 {
-        return Err(Fault::failed(
+        return Err(Fault::of_source(
             format_args!(
                 "what was exported is not what the registry pins for {}",
                 response.dataset_id

@@ -43,7 +43,9 @@ impl Settings {
         }
         let settings = reader.yaml(path).map(|file| Self::of(file, repository, &mut reader));
         reader.finish(settings).map(|(settings, _)| settings).map_err(|problems| {
-            let causes = problems.errors().map(|it| Diagnostic::new("invalid_settings", it));
+            let root = manifest.parent().unwrap_or(manifest);
+            let causes =
+                problems.errors().map(|it| Diagnostic::of_problem("invalid_settings", it, root));
             let message = "the benchmark's settings did not pass their check";
             let diagnostic = Diagnostic::new("repository_check_failed", message).caused_by(causes);
             Box::new(Rejection { problems, diagnostic, is_unavailable: false })

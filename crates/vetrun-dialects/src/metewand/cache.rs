@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
-use clap::{Args, Subcommand};
+use serde::Serialize;
 use serde_json::json;
 use vetrun_cache::{Error, Maintenance, ObjectId};
 use vetrun_metewand::record::{CacheOperation, CacheReport, CacheState, CacheTarget, OfCommand};
@@ -14,113 +15,142 @@ use vetrun_report::terminal::inert;
 
 use super::output::{Exit, Output, Stop};
 
+const OPERATIONS: &str = "\
+Operations:
+  verify       Read objects in full, and say whether they are sound
+  gc           Delete the objects that have no root and no lease
+  roots        List the objects that roots keep
+  root add     Keep an object from collection
+  root remove  Remove one root from an object, which deletes nothing";
+
+// One set for all operations, since Metewand has a code for each way in which they can misfit.
 #[derive(Args)]
+#[command(after_help = OPERATIONS)]
 pub(super) struct Flags {
-    #[command(subcommand)]
-    operation: Operation,
-}
-
-#[derive(Subcommand)]
-enum Operation {
-    /// Read objects in full, and say whether they are sound
-    Verify {
-        #[command(flatten)]
-        cache: Cache,
-        /// An object, as `tree-v1-<hash>`
-        #[arg(long = "id", value_name = "ID", required = true)]
-        ids: Vec<ObjectId>,
-    },
-    /// Delete the objects that have no root and no lease
-    Gc {
-        #[command(flatten)]
-        cache: Cache,
-        /// Consider only this object [default: all]
-        #[arg(long = "id", value_name = "ID")]
-        ids: Vec<ObjectId>,
-        /// Say what would be deleted
-        #[arg(long)]
-        dry_run: bool,
-    },
-    /// List the objects that roots keep
-    Roots(Cache),
-    /// Pin an object under a name, or release it
-    #[command(subcommand)]
-    Root(Change),
-}
-
-#[derive(Subcommand)]
-enum Change {
-    /// Keep an object from collection
-    Add(Root),
-    /// Remove one root from an object, which deletes nothing
-    Remove(Root),
-}
-
-#[derive(Args)]
-struct Root {
-    #[command(flatten)]
-    cache: Cache,
-    /// The root's name, such as `run:<output directory>`
-    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
-    root: String,
-    /// The object, as `tree-v1-<hash>`
-    #[arg(long)]
-    id: ObjectId,
-    /// Say what would change
+    operation: Vec<String>,
+    /// The folder that `run --cache-dir` was given
+    #[arg(long, value_name = "PATH")]
+    cache_dir: Option<PathBuf>,
+    /// An object, as `tree-v1-<hash>` [default for gc: all]
+    #[arg(long = "id", value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
+    ids: Vec<String>,
+    /// The name of a root, such as `run:<output directory>`
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    root: Option<String>,
+    /// Say what gc or a change of roots would do
     #[arg(long)]
     dry_run: bool,
 }
 
-#[derive(Args)]
-struct Cache {
-    /// The folder that `run --cache-dir` was given
-    #[arg(long, value_name = "PATH")]
-    cache_dir: PathBuf,
+enum Request<'a> {
+    Verify(BTreeSet<ObjectId>),
+    Collect(BTreeSet<ObjectId>),
+    Roots,
+    AddRoot(ObjectId, &'a str),
+    RemoveRoot(ObjectId, &'a str),
 }
 
 pub(super) fn main(flags: Flags, output: Output) -> Result<Exit, Stop> {
-    let report = perform(&flags.operation).map_err(refuse)?;
+    let operation = flags.operation()?;
+    let folder = flags.cache_dir.as_deref();
+    let folder =
+        folder.ok_or_else(|| misuse("missing_cache_directory", "--cache-dir is required"))?;
+    let (request, dry_run) = (flags.request(operation)?, flags.dry_run);
+    let cache = Maintenance::open(folder).map_err(refuse)?;
+    let targets = match request {
+        Request::Verify(ids) => cache.verify(&ids),
+        Request::Collect(ids) => cache.collect(&ids, dry_run),
+        Request::Roots => cache.roots(),
+        Request::AddRoot(id, root) => cache.add_root(id, root, dry_run).map(|it| vec![it]),
+        Request::RemoveRoot(id, root) => cache.remove_root(id, root, dry_run).map(|it| vec![it]),
+    };
+    let (targets, cache_directory) =
+        (targets.map_err(refuse)?, cache.folder().display().to_string());
+    let report =
+        CacheReport { schema_version: Version1, operation, cache_directory, dry_run, targets };
     output.result(&OfCommand { command: "cache", report: &report }, |out| write(out, &report))?;
     let is_bad = |it: &CacheTarget| matches!(it.state, CacheState::Missing | CacheState::Corrupt);
     Ok(if report.targets.iter().any(is_bad) { Exit::Failed } else { Exit::Success })
 }
 
-fn perform(asked: &Operation) -> Result<CacheReport, Error> {
-    let (operation, Cache { cache_dir }, dry_run) = match asked {
-        Operation::Verify { cache, .. } => (CacheOperation::Verify, cache, false),
-        Operation::Gc { cache, dry_run, .. } => (CacheOperation::Gc, cache, *dry_run),
-        Operation::Roots(cache) => (CacheOperation::Roots, cache, false),
-        Operation::Root(Change::Add(it)) => (CacheOperation::RootAdd, &it.cache, it.dry_run),
-        Operation::Root(Change::Remove(it)) => (CacheOperation::RootRemove, &it.cache, it.dry_run),
-    };
-    let cache = Maintenance::open(cache_dir)?;
-    let set = |ids: &[ObjectId]| BTreeSet::from_iter(ids.iter().copied());
-    let targets = match asked {
-        Operation::Verify { ids, .. } => cache.verify(&set(ids))?,
-        Operation::Gc { ids, .. } => cache.collect(&set(ids), dry_run)?,
-        Operation::Roots(_) => cache.roots()?,
-        Operation::Root(Change::Add(it)) => vec![cache.add_root(it.id, &it.root, dry_run)?],
-        Operation::Root(Change::Remove(it)) => vec![cache.remove_root(it.id, &it.root, dry_run)?],
-    };
-    let cache_directory = cache.folder().display().to_string();
-    Ok(CacheReport { schema_version: Version1, operation, cache_directory, dry_run, targets })
+impl Flags {
+    fn operation(&self) -> Result<CacheOperation, Stop> {
+        let words = Vec::from_iter(self.operation.iter().map(String::as_str));
+        let (operation, rest) = match &words[..] {
+            ["verify", rest @ ..] => (CacheOperation::Verify, rest),
+            ["gc", rest @ ..] => (CacheOperation::Gc, rest),
+            ["roots", rest @ ..] => (CacheOperation::Roots, rest),
+            ["root", "add", rest @ ..] => (CacheOperation::RootAdd, rest),
+            ["root", "remove", rest @ ..] => (CacheOperation::RootRemove, rest),
+            _ => {
+                let cause = "`cache` needs `verify`, `gc`, `roots`, `root add` or `root remove`";
+                return Err(misuse("invalid_cache_operation", cause));
+            }
+        };
+        match rest.first() {
+            Some(word) => {
+                Err(misuse("unexpected_argument", format!("unexpected argument `{word}`")))
+            }
+            None => Ok(operation),
+        }
+    }
+
+    fn request(&self, operation: CacheOperation) -> Result<Request<'_>, Stop> {
+        use CacheOperation::{Gc, RootAdd, RootRemove, Roots, Verify};
+        let ids = self.ids.iter().map(|id| id.parse()).collect::<Result<Vec<ObjectId>, _>>();
+        let ids = ids.map_err(|error| misuse("invalid_cache_target", error))?;
+        let misfit = |flag| {
+            Err(misuse("invalid_cache_options", format!("this operation does not take {flag}")))
+        };
+        match (operation, self.root.as_deref(), &ids[..]) {
+            (Verify | Gc | Roots, Some(_), _) => misfit("--root"),
+            (Verify | Roots, ..) if self.dry_run => misfit("--dry-run"),
+            (Roots, _, [_, ..]) => misfit("--id"),
+            (Roots, ..) => Ok(Request::Roots),
+            (Verify, _, []) => Err(misuse("missing_cache_id", "`verify` needs at least one --id")),
+            (Verify, ..) => Ok(Request::Verify(ids.into_iter().collect())),
+            (Gc, ..) => Ok(Request::Collect(ids.into_iter().collect())),
+            // A run's root holds whatever its path does, and must stay removable.
+            (RootAdd, Some(root), _) if root.contains(char::is_control) => {
+                Err(misuse("invalid_cache_target", "a root's name cannot hold a control character"))
+            }
+            (RootAdd, Some(root), &[id]) => Ok(Request::AddRoot(id, root)),
+            (RootRemove, Some(root), &[id]) => Ok(Request::RemoveRoot(id, root)),
+            (RootAdd | RootRemove, ..) => {
+                Err(misuse("missing_cache_root_target", "`root` needs --root and exactly one --id"))
+            }
+        }
+    }
+}
+
+fn misuse(code: &str, cause: impl std::fmt::Display) -> Stop {
+    Exit::Usage.with(Diagnostic::new(code, cause).with_remediation("see `cache --help`"))
 }
 
 fn refuse(error: Error) -> Stop {
-    let diagnostic = Diagnostic::new("artifact_cache_failed", &error);
-    Exit::Io.with(diagnostic.with_remediation(error.next_step()))
+    let (exit, code) = match error {
+        Error::Unknown(_) | Error::NoSuchRoot { .. } => {
+            (Exit::Unavailable, "cache_target_not_found")
+        }
+        Error::Corrupt { .. } | Error::UnknownCatalog(_) => {
+            (Exit::Unavailable, "invalid_cache_evidence")
+        }
+        _ => (Exit::Io, "cache_io_failed"),
+    };
+    exit.with(Diagnostic::new(code, &error).with_remediation(error.next_step()))
 }
 
 fn write(out: &mut dyn Write, report: &CacheReport) -> io::Result<()> {
-    let word = |value: serde_json::Value| value.as_str().unwrap_or_default().replace('_', " ");
-    let dry_run = if report.dry_run { " (dry run)" } else { "" };
-    let (operation, folder) = (word(json!(report.operation)), inert(&report.cache_directory));
-    writeln!(out, "cache {operation}{dry_run}: {folder}")?;
     for CacheTarget { id, state, roots, leases, detail } in &report.targets {
-        writeln!(out, "{id}: {}", word(json!(state)))?;
+        writeln!(out, "{id}: {}", word(state))?;
         roots.iter().try_for_each(|root| writeln!(out, "  root: {}", inert(root)))?;
-        leases.iter().try_for_each(|it| writeln!(out, "  lease: {}", word(json!(it))))?;
+        leases.iter().try_for_each(|lease| writeln!(out, "  active lease: {}", word(lease)))?;
         detail.iter().try_for_each(|detail| writeln!(out, "  {}", inert(detail)))?;
     }
     Ok(())
+}
+
+fn word(variant: &impl Serialize) -> String {
+    json!(variant).as_str().unwrap_or_default().to_owned()
 }
