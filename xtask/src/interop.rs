@@ -27,6 +27,19 @@ const PYTHON: [&str; 2] = ["python=3.13.16", "pip"];
 /// For its validator of ATIF, which needs no dependency of Harbor's but pydantic.
 const HARBOR: &str = "harbor==0.26.0";
 const PYDANTIC: &str = "pydantic==2.14.4";
+/// Its client, and all that the client needs.
+const DATAMONGER: [&str; 8] = [
+    "datamonger==0.2.0",
+    "numpy==2.4.6",
+    "pandas==3.1.2",
+    "platformdirs==4.16.0",
+    "portalocker==4.5.0",
+    "python-dateutil==4.0.0",
+    "scipy==1.17.1",
+    "tzdata==2026.6",
+];
+const PIP_INSTALL: [&str; 4] =
+    ["install", "--quiet", "--root-user-action=ignore", "--only-binary=:all:"];
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -51,6 +64,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let harbor = install_harbor(&root().join(".interop/harbor"))?;
     let actionlint = root().join(".interop/actionlint");
     once(&actionlint, &ACTIONLINT.join(" "), || from_conda_forge(&actionlint, &ACTIONLINT))?;
+    let datamonger = install_datamonger(&root().join(".interop/datamonger"), &harbor)?;
     let tests = cargo::build(&["test", "--workspace", "--test", "interop", "--no-run"], "interop")?;
 
     // A network of their own with only loopback, no variable of ours, and a throwaway home: the
@@ -78,6 +92,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         .env("INTEROP_PATH", programs)
         .env("INTEROP_HARBOR", harbor)
         .env("INTEROP_ACTIONLINT", actionlint.join("bin"))
+        .env("INTEROP_DATAMONGER", datamonger)
         .env("INTEROP_CORPUS", corpus)
         .env("INTEROP_CONTRACTS", contracts);
     run_to_success(&mut offline)
@@ -117,18 +132,21 @@ fn install_harbor(folder: &Path) -> Result<PathBuf> {
         from_conda_forge(folder, &PYTHON)?;
         for packages in [&[PYDANTIC][..], &["--no-deps", HARBOR]] {
             let mut pip = Command::new(&python);
-            pip.args([
-                "-m",
-                "pip",
-                "install",
-                "--quiet",
-                "--root-user-action=ignore",
-                "--only-binary",
-                ":all:",
-            ]);
-            run_to_success(pip.args(packages))?;
+            run_to_success(pip.args(["-m", "pip"]).args(PIP_INSTALL).args(packages))?;
         }
         Ok(())
+    })?;
+    Ok(python)
+}
+
+/// Gives the Python of a virtual environment that has it, as a user's would.
+fn install_datamonger(folder: &Path, base: &Path) -> Result<PathBuf> {
+    let python = folder.join("bin/python");
+    once(folder, &[&PYTHON[..], &DATAMONGER].concat().join(" "), || {
+        run_to_success(Command::new(base).args(["-m", "venv", "--without-pip"]).arg(folder))?;
+        let mut pip = Command::new(base);
+        pip.args(["-m", "pip", "--python"]).arg(&python).args(PIP_INSTALL);
+        run_to_success(pip.arg("--no-compile").args(DATAMONGER))
     })?;
     Ok(python)
 }
