@@ -24,6 +24,9 @@ impl<'a> Confined<'a> {
         supervisor: &Supervisor,
     ) -> Result<Self, Unready> {
         let (request, mut environment) = (&suite.request, Environment::from_iter(env::vars_os()));
+        // A CI job gets its secrets as variables, and may have written the secret's file from one.
+        let secret = request.secret.to_hex();
+        environment.retain(|_, value| !value.to_string_lossy().to_lowercase().contains(&secret));
         if request.no_sandbox {
             return Ok(Self { bot, environment, sandbox: None });
         }

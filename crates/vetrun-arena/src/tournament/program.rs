@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use vetrun_engine::Secrets;
 use vetrun_input::Digest;
 use vetrun_process::{Command, Environment, find_program, own_program};
 
@@ -115,6 +116,18 @@ impl Program {
             sealed_stdout: false,
         }
     }
+}
+
+/// The keys in the environment, which every program inherits and may print.
+pub(super) fn credentials() -> io::Result<Secrets> {
+    // A shorter value may be a word of the protocol, and a masked transcript would not replay.
+    const SHORTEST: usize = 16;
+    let is_key = |name: &str| {
+        ["_KEY", "_TOKEN", "_SECRET", "_PASSWORD"].iter().any(|end| name.ends_with(end))
+    };
+    let environment = Environment::from_iter(env::vars_os());
+    let keys = environment.iter().filter(|(name, _)| name.to_str().is_some_and(is_key));
+    Secrets::new(keys.filter_map(|(_, value)| value.to_str()).filter(|key| key.len() >= SHORTEST))
 }
 
 /// The canonical path of something that the config names at `path`.

@@ -15,7 +15,7 @@ use vetrun_spellbench::{CardNameDomain, GameKeys, Seat};
 use super::confine::Confined;
 use super::ledger::{self, DeckEntry, GameResult, Row};
 use super::preflight::{admit, decks_for, heard, rules_for};
-use super::program::digest_of;
+use super::program::{credentials, digest_of};
 use super::published::{Folder, Publication, Tenancy, line};
 use super::schedule::{Fixture, Schedule};
 use super::setup::{self, Entrant, Setup};
@@ -27,7 +27,6 @@ pub struct Runner<'a> {
     suite: &'a Suite,
     cast: &'a Cast,
     supervisor: &'a Supervisor,
-    /// None: the run's secret reaches no program, and a game's is needed to replay it.
     secrets: Secrets,
     environment: Environment,
     schedule: Schedule<'a>,
@@ -58,7 +57,7 @@ impl<'a> Runner<'a> {
         };
         folder.claim(&suite.request.secret, tenancy)?;
 
-        let (secrets, environment) = (Secrets::default(), Environment::from_iter(env::vars_os()));
+        let (secrets, environment) = (credentials()?, Environment::from_iter(env::vars_os()));
         let engine = cast.engine.command(environment.clone());
         let hello = Host { supervisor, secrets: &secrets }
             .greet_engine(engine, config.time_control.startup_ms);
@@ -178,6 +177,10 @@ impl<'a> Runner<'a> {
 
     pub fn inputs(&self) -> impl Iterator<Item = io::Result<(String, Vec<u8>)>> + use<> {
         iter::once(Ok((setup::INPUT.to_owned(), line(&self.setup))))
+    }
+
+    pub fn secrets(&self) -> &Secrets {
+        &self.secrets
     }
 
     /// Commits to the run's secret. It comes before the first game.

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use vetrun_arena::tournament::{GameCounts, Options, Publication, Runner, Suite, SuiteGrader};
-use vetrun_engine::{Purpose, Reach, RunWriter, Secrets, Store};
+use vetrun_engine::{Purpose, Reach, RunWriter, Store};
 use vetrun_process::{Interrupt, Supervisor};
 use vetrun_report::terminal::{Progress, inert};
 use vetrun_report::{Failure, Report, console};
@@ -68,7 +68,7 @@ pub(super) fn main(args: &Args, store: &Store) -> Result<u8, Failure> {
     }
     let runner = runner?;
     let plan = runner.plan();
-    let (grader, secrets) = (SuiteGrader::new(&suite, &plan)?, &Secrets::default());
+    let (grader, secrets) = (SuiteGrader::new(&suite, &plan)?, runner.secrets());
     let rubric = grader.rubric();
     Reach::of(&plan, &rubric).warnings.iter().for_each(|it| console::warning(it));
     let writer = RunWriter::create(store, &plan, &rubric, runner.inputs(), secrets)?;

@@ -3,7 +3,7 @@
 use std::io;
 
 use vetrun_arena::tournament::{Runner, Suite, SuiteGrader};
-use vetrun_engine::{Gate, Plan, Rubric, RunFile, Unready};
+use vetrun_engine::{Gate, Plan, Rubric, RunFile, Secrets, Unready};
 use vetrun_process::Supervisor;
 
 use super::{Kind, Loaded, Loading};
@@ -69,6 +69,10 @@ impl super::Runner for Runner<'_> {
 
     fn inputs(&self) -> Box<dyn Iterator<Item = io::Result<(String, Vec<u8>)>> + '_> {
         Box::new(self.inputs())
+    }
+
+    fn secrets(&self) -> Secrets {
+        self.secrets().clone()
     }
 
     fn open(&self) -> Result<(), Unready> {

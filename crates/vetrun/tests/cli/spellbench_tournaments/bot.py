@@ -21,7 +21,7 @@ for line in sys.stdin:
         import helper
 
         for path in helper.PATHS:
-            if os.path.isdir(path) and os.access(path, os.X_OK):
+            if os.path.isdir(path):
                 try:
                     path = os.path.join(path, sorted(os.listdir(path))[0])
                 except OSError:
@@ -33,6 +33,8 @@ for line in sys.stdin:
                 pass
         open(os.path.join(os.environ["TMPDIR"], "note"), "w").close()
         print("done", file=sys.stderr)
+    elif kind == "game_start" and deed == "blabs":
+        print(*(os.environ.get(name) for name in arguments[:-1]), file=sys.stderr)
     elif kind == "choose" and deed == "dies":
         sys.exit("out of ideas")
     elif kind == "choose":

@@ -200,3 +200,17 @@ fn a_bot_reads_its_own_files_and_neither_the_secret_nor_its_rival() {
     ran.prints("(no sandbox, a bot could work out the secret from --seed)");
     assert_eq!((pried().lines().count(), isolation()), (paths.len() + 1, json!(true)));
 }
+
+#[test]
+fn a_bot_inherits_keys_that_are_never_stored_and_no_variable_with_the_secret() {
+    let bot = python("loose", &["blabs", "REGION", "MODEL_API_KEY", "SHUFFLE"]);
+    let project = tournament(json!({"bots": [bot, builtin("first")], "pairs_per_matchup": 1}))
+        .env("REGION", "eu")
+        .env("MODEL_API_KEY", "dummy-0123456789-abcdef")
+        .env("SHUFFLE", SECRET.to_uppercase());
+    for command in ["as spellbench run", "run"] {
+        project.vetrun(&format!("{command} config.json --secret-file secret")).exits(0);
+        let said = project.vetrun("show loose-vs-first/1 --part p0.stderr").exits(0).stdout;
+        assert_eq!(said, "eu [secret] None\n");
+    }
+}
