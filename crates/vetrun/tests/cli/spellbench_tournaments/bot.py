@@ -1,5 +1,7 @@
 """A bot for tests: `bot.py NAME [DEED ARGUMENT...]`. It takes the last candidate."""
 
+import contextlib
+import importlib
 import json
 import os
 import sys
@@ -9,7 +11,7 @@ name, deed, *arguments = (*sys.argv[1:], "")
 for line in sys.stdin:
     request = json.loads(line)
     kind = request["request_type"]
-    reply = {"response_type": "ack"}
+    reply: dict[str, object] = {"response_type": "ack"}
     if kind == "hello":
         reply = {"response_type": "hello_ok", "bot": {"name": name, "version": "1"}}
         if deed == "needs":
@@ -18,19 +20,11 @@ for line in sys.stdin:
         while os.path.exists("bots/hold"):
             time.sleep(0.01)
     elif kind == "game_start" and deed == "pries":
-        import helper
-
-        for path in helper.PATHS:
-            if os.path.isdir(path):
-                try:
-                    path = os.path.join(path, sorted(os.listdir(path))[0])
-                except OSError:
-                    continue
-            try:
-                open(path, "rb").close()
-                print("read", path.split("/")[0], file=sys.stderr)
-            except OSError:
-                pass
+        for path in importlib.import_module("helper").PATHS:
+            with contextlib.suppress(OSError):
+                inside = sorted(os.listdir(path))[:1] if os.path.isdir(path) else []
+                open(os.path.join(path, *inside), "rb").close()
+                print("read", path, file=sys.stderr)
         open(os.path.join(os.environ["TMPDIR"], "note"), "w").close()
         print("done", file=sys.stderr)
     elif kind == "game_start" and deed == "blabs":
