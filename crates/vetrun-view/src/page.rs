@@ -12,6 +12,8 @@ macro_rules! sources {
 /// starts the page, and so is last.
 const MODULES: &[&str] = sources![
     "compare.js",
+    "kinds/benchmark.js",
+    "kinds/tournament.js",
     "kit/dom.js",
     "kit/format.js",
     "kit/parts.js",

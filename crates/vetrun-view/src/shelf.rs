@@ -12,7 +12,7 @@ use vetrun_report::compare::Comparison;
 use vetrun_report::{Failure, Report};
 
 use crate::address::Address;
-use crate::document::{Listing, PartPage, RunPage, TrialPage};
+use crate::document::{Listing, PartPage, RunPage, TrialPage, readable_part};
 use crate::problem::Problem;
 
 /// A store's own run files, and the one that the user named. A run's name is its file's stem.
@@ -68,7 +68,7 @@ impl Shelf {
             }
             Address::Part { run, trial, part, page } => {
                 let report = self.report(&run)?;
-                let bytes = report.part(trial_named(report, &trial)?, &part)?;
+                let bytes = readable_part(report, trial_named(report, &trial)?, &part)?;
                 let found = bytes.as_ref().and_then(|bytes| PartPage::new(bytes, page));
                 let lack = format!("this trial has no page {page} of `{part}`");
                 to_string(&found.ok_or(Problem::absent(lack, "choose another part"))?)?

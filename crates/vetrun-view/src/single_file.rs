@@ -11,7 +11,7 @@ use vetrun_report::terminal::counted;
 use vetrun_report::{Error, Report};
 
 use crate::address::encoded;
-use crate::document::{PartPage, RunPage, TrialPage};
+use crate::document::{PartPage, RunPage, TrialPage, readable_part};
 use crate::page::{Delivery, Page};
 use crate::problem::Problem;
 
@@ -96,7 +96,7 @@ impl Filling<'_> {
 
     fn add_part(&mut self, trial: Trial, part: &str) -> io::Result<bool> {
         let (run, name) = (&self.report.run.id, self.report.run.plan.name(trial));
-        let html = match self.report.part(trial, part).map(Option::unwrap_or_default) {
+        let html = match readable_part(self.report, trial, part).map(Option::unwrap_or_default) {
             Ok(bytes) if bytes.len() > self.room => {
                 self.misses += 1;
                 return Ok(false);

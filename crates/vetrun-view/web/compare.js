@@ -214,7 +214,7 @@ function comparedCases(arm, { baseline, candidate }, key) {
     return h('a', { href: linkTo({ run, case: id, at: 'grid' }) }, text);
   };
   const rows = shown.map((it) => {
-    // A case on an arm names its first trial that did not pass.
+    // A case on an arm names a trial that did not pass, and beside it one that did.
     const [trial, beside] = [arm.candidate, arm.baseline].map((side) => `${it.case}/${side.arm}`);
     return [
       [
@@ -225,7 +225,7 @@ function comparedCases(arm, { baseline, candidate }, key) {
       passes(baseline, it.case, it.baseline),
       passes(candidate, it.case, it.candidate),
       points(it.difference),
-      drop(it) < 0 &&
+      (it.difference ?? 0) < 0 &&
         h('a', { href: linkTo({ run: candidate, trial, baseline, beside }) }, 'What differed?'),
     ];
   });

@@ -64,6 +64,8 @@ interface Summary extends Figures {
   reused?: { trials: number };
   errors: Record<string, number>;
   stopped_by?: Fault;
+  benchmark?: Timings;
+  tournament?: Tournament;
   arms: Arm[];
   lifts?: { arm: string; over: string; pairs: number; lift?: number; interval: Interval }[];
   triggers?: { skill: string; arm: string; precision?: Share; recall?: Share }[];
@@ -119,10 +121,12 @@ interface Measurements {
 }
 
 interface Step {
-  role: 'prompt' | 'reasoning' | 'message' | 'answer' | 'call' | 'retry' | 'probe';
+  role: 'prompt' | 'reasoning' | 'message' | 'answer' | 'call' | 'retry' | 'probe' | 'record';
   depth: number;
   title: string;
   brief: string;
+  note?: string;
+  section?: string;
   inputs: Field[];
   outputs: Field[];
   mishap?: string;
@@ -214,4 +218,31 @@ interface CaseComparison {
   difference?: number;
   change?: 'worse' | 'better';
   changed: string[];
+}
+
+type Median = { value: number; interval?: Interval };
+type Timings = { cases: CaseTimings[] };
+
+interface CaseTimings {
+  case: string;
+  timing_scope: string;
+  run_order: string;
+  reference?: string;
+  implementations: {
+    arm: string;
+    planned: number;
+    seconds: number[];
+    median_seconds?: Median;
+    speed?: Median;
+  }[];
+}
+
+type Results = { bot: string; wins: number; draws: number; losses: number; interval?: Interval };
+
+interface Tournament {
+  anchor: string;
+  games: Record<'total' | 'rated' | 'forfeit' | 'halted' | 'truncated', number>;
+  unrated?: string;
+  ratings: (Results & { elo?: number; forfeits: Record<string, number>; halts: number })[];
+  matchups: (Results & { opponent: string; score?: number })[];
 }

@@ -42,15 +42,16 @@ function watchedRun() {
   return stated('baseline') ? '' : stated('run');
 }
 
+/** It stays the same while a page's own controls are used. */
+function identityOfPage() {
+  const [run, trial, beside, baseline] = ['run', 'trial', 'beside', 'baseline'].map(stated);
+  return baseline && !trial ? 'compare' : JSON.stringify([run, trial, !beside]);
+}
+
 /** @param {boolean} isRefresh whether only the documents have changed */
 async function draw(isRefresh) {
   const drawing = ++drawings;
-  const identity = JSON.stringify([
-    stated('run'),
-    stated('trial'),
-    !stated('beside'),
-    !stated('baseline'),
-  ]);
+  const identity = identityOfPage();
   const isNew = identity !== drawn.identity;
   main.setAttribute('aria-busy', 'true');
   if (isNew) await hasChanged(watchedRun());
@@ -63,7 +64,7 @@ async function draw(isRefresh) {
   }));
   if (drawing !== drawings) return;
 
-  const restore = isNew ? null : rememberUse();
+  const restore = isNew ? null : rememberUse(isRefresh);
   document.title = inert(`${page.title} · vetrun`);
   drawTrail(page.trail);
   main.replaceChildren(h('div', ...page.body));
@@ -77,8 +78,11 @@ async function draw(isRefresh) {
   if (!isRefresh) reveal(page.target);
 }
 
-/** Gives a function that puts the focus, the caret and what was opened back as they are now. */
-function rememberUse() {
+/**
+ * Gives a function that puts the focus, the caret and what was opened back as they are now.
+ * @param {boolean} isRefresh
+ */
+function rememberUse(isRefresh) {
   const active = document.activeElement;
   const caret = active instanceof HTMLInputElement ? active.selectionStart : null;
   const opened = Array.from(main.querySelectorAll('details[open]'), (details) => details.id);
@@ -90,6 +94,9 @@ function rememberUse() {
       : Array.from(main.querySelectorAll('a')).find((link) => link.getAttribute('href') === href);
     again?.focus({ preventScroll: true });
     if (again instanceof HTMLInputElement) again.setSelectionRange(caret, caret);
+    // A list that was turned to another page is read from its start.
+    const turned = isRefresh ? null : again?.closest('.pager')?.closest('.card');
+    if (turned && turned.getBoundingClientRect().top < 0) turned.scrollIntoView();
   };
 }
 

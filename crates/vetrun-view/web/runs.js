@@ -58,6 +58,8 @@ function listingRow(id, run) {
     `${whole(passed)}/${whole(planned)}`,
     percentRange(run.interval),
     run.scripted ? UNKNOWN : totalCost(run),
-    run.verdict && h('a', { href: linkTo({ run: id, baseline: 'previous' }) }, 'with previous'),
+    run.verdict &&
+      run.kind !== 'tournament' &&
+      h('a', { href: linkTo({ run: id, baseline: 'previous' }) }, 'with previous'),
   ];
 }

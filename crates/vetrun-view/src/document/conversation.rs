@@ -10,8 +10,18 @@ use vetrun_report::export::dialogue::{self, Dialogue};
 use super::step::{Field, Role, Step, brief, fingerprint};
 
 /// The arguments that say most about a call, under the vendors' names.
-const TELLING: [&str; 9] =
-    ["command", "cmd", "skill", "pattern", "file_path", "filePath", "path", "url", "query"];
+const TELLING: [&str; 10] = [
+    "command",
+    "cmd",
+    "skill",
+    "pattern",
+    "file_path",
+    "filePath",
+    "path",
+    "url",
+    "query",
+    "prompt",
+];
 
 struct Timeline<'a> {
     dialogue: &'a Dialogue<'a>,
@@ -46,8 +56,7 @@ impl Timeline<'_> {
         for step in &threads[index].steps {
             match step {
                 dialogue::Step::Prompt { text, at_ms } => {
-                    let title = if depth == 0 { "Prompt" } else { "Task" };
-                    self.add_text(Step::new(Role::Prompt, title), text, Some(*at_ms), depth);
+                    self.add_text(Step::new(Role::Prompt, "Prompt"), text, Some(*at_ms), depth);
                 }
                 dialogue::Step::Reply { turn, calls } => {
                     turn.iter().for_each(|turn| self.add_turn(turn, depth));

@@ -17,6 +17,12 @@ pub(super) struct Step {
     pub(super) title: String,
     /// One line on what it was asked.
     pub(super) brief: String,
+    /// A few words on the circumstances.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) note: Option<String>,
+    /// The heading of the steps that start with this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) section: Option<String>,
     /// What went in, or what was said.
     pub(super) inputs: Vec<Field>,
     pub(super) outputs: Vec<Field>,
@@ -46,6 +52,8 @@ pub(super) enum Role {
     Call,
     Retry,
     Probe,
+    /// What was measured or logged.
+    Record,
 }
 
 #[derive(Serialize)]
@@ -62,6 +70,8 @@ impl Step {
             depth: 0,
             title: title.into(),
             brief: String::new(),
+            note: None,
+            section: None,
             inputs: Vec::new(),
             outputs: Vec::new(),
             mishap: None,
@@ -71,6 +81,11 @@ impl Step {
             action: String::new(),
             effect: String::new(),
         }
+    }
+
+    pub(super) fn log(name: &str, text: &[u8]) -> Self {
+        let (outputs, effect) = (vec![Field::new("text", text)], fingerprint(text));
+        Self { outputs, effect, ..Self::new(Role::Record, name) }
     }
 }
 

@@ -10,7 +10,7 @@ use vetrun_report::{Report, TrialRecord};
 
 use super::step::{Field, Step};
 use super::workspace::{Contents, Workspace};
-use super::{conversation, processes};
+use super::{conversation, game, measurement, processes};
 
 #[derive(Serialize)]
 pub(crate) struct TrialPage {
@@ -26,7 +26,7 @@ pub(crate) struct TrialPage {
 #[derive(Default, Serialize)]
 struct Story {
     steps: Vec<Step>,
-    /// Why there may have been calls that are not among the steps.
+    /// Why there may have been more steps than these.
     blind_spots: Vec<String>,
     /// Absent for a kind that has none.
     workspace: Option<Workspace>,
@@ -54,6 +54,13 @@ impl TrialPage {
             story: match run.plan.kind.as_str() {
                 vetrun_agent::KIND => Story::of_agent(report, trial)?,
                 vetrun_conformance::KIND => Story::of_conformance(report, trial)?,
+                vetrun_bench::KIND => {
+                    Story { steps: measurement::steps(report, trial)?, ..Story::default() }
+                }
+                vetrun_arena::KIND => {
+                    let (steps, gap) = game::steps(report, trial)?;
+                    Story { steps, blind_spots: Vec::from_iter(gap), ..Story::default() }
+                }
                 _ => Story::default(),
             },
             attempts: run.attempts_of(trial)?.into_iter().map(attempt).collect(),

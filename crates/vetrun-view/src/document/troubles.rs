@@ -97,10 +97,10 @@ impl Gathering<'_> {
 }
 
 impl Group {
-    /// Errors come first, so that none is left out. A baseline is there to fail.
+    /// A baseline is there to fail, and so comes last. An error may explain a failure.
     fn rank(&self) -> impl Ord {
         let Self { outcome, title, trials, example } = self;
         let is_check = *outcome != Outcome::Errored;
-        (is_check, example.baseline, Reverse(trials.len()), example.trial, title, outcome.name())
+        (example.baseline, is_check, Reverse(trials.len()), example.trial, title, outcome.name())
     }
 }

@@ -83,20 +83,28 @@ export function card(title, note, ...contents) {
 /**
  * @param {string} tone
  * @param {string} lead
- * @param {string} text in which what is between backticks is code
+ * @param {...Child} text
  */
-export function notice(tone, lead, text) {
-  const pieces = text.split('`').map((piece, index) => (index % 2 ? h('code', piece) : piece));
-  return h(`p.notice.${tone}`, h('strong', lead), ' ', pieces);
+export function notice(tone, lead, ...text) {
+  return h(`p.notice.${tone}`, h('strong', lead), ' ', ...text);
+}
+
+/**
+ * A sentence that says what to do. Only our own words go in it, since backticks mark code.
+ * @param {string} step
+ */
+export function nextStep(step) {
+  const pieces = ` ${capitalised(step)}.`.split('`');
+  return pieces.map((piece, index) => (index % 2 ? h('code', piece) : piece));
 }
 
 /** @param {unknown} error */
 export function problemNotice(error) {
-  const text =
+  const [cause, step] =
     error instanceof Problem
-      ? `${error.message}. ${capitalised(error.nextStep)}.`
-      : `${error}. Please report this as a bug.`;
-  return notice('unsure', 'Cannot show this:', text);
+      ? [error.message, error.nextStep]
+      : [String(error), 'report this as a bug'];
+  return notice('unsure', 'Cannot show this:', `${cause}.`, nextStep(step));
 }
 
 /** @param {[name: string, value: Child][]} entries those with no value are left out */
@@ -164,7 +172,7 @@ export function pager(key, page, pages, place) {
   /** @type {(label: string, to: number) => HTMLElement} */
   const turn = (label, to) =>
     to === page || to < 1 || to > pages
-      ? h('span.button.off', label)
+      ? h('span.button.off', { id: `${key}-${label}`, tabindex: -1 }, label)
       : h('a.button', { id: `${key}-${label}`, href: linkWith({ [key]: to }) }, label);
   return (
     pages > 1 &&
@@ -199,14 +207,18 @@ export function choice(label, options, chosen, choose) {
 /**
  * Others' words, set apart from ours.
  * @param {Excerpt} text
- * @param {string} [passage] a part of it to highlight
+ * @param {string | [start: number, end: number]} [passage] a part of it to highlight
  */
 export function excerpt({ text, more }, passage = '') {
-  const shown = text.replaceAll('\r\n', '\n').trimEnd();
-  const at = passage ? shown.indexOf(passage) : -1;
-  const end = at + passage.length;
+  const found = typeof passage === 'string' ? text.indexOf(passage) : passage[0];
+  const end = typeof passage === 'string' ? found + passage.length : passage[1];
+  const [before, marked, after] = (
+    found < 0 || found === end
+      ? ['', '', text]
+      : [text.slice(0, found), text.slice(found, end), text.slice(end)]
+  ).map((it) => it.replaceAll('\r\n', '\n'));
   return [
-    h('pre', at < 0 ? shown : [shown.slice(0, at), h('mark', passage), shown.slice(end)]),
+    h('pre', before, marked && h('mark', marked), after.trimEnd()),
     more ? h('p.quiet', `${size(more)} more is in the raw evidence.`) : null,
   ];
 }

@@ -4,11 +4,11 @@
 export class Problem extends Error {
   /**
    * @param {string} cause
-   * @param {string} nextStep
+   * @param {string} step
    */
-  constructor(cause, nextStep) {
+  constructor(cause, step) {
     super(cause);
-    this.nextStep = nextStep;
+    this.nextStep = step;
   }
 }
 

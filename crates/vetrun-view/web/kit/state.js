@@ -18,11 +18,15 @@ export function linkTo(state) {
 }
 
 /**
- * A link to the present state with these changes.
+ * A link to the present state with these changes. It leads to no place on the page, unless they do.
  * @param {State} changes
  */
 export function linkWith(changes) {
-  return linkTo({ ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))), ...changes });
+  return linkTo({
+    ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))),
+    at: null,
+    ...changes,
+  });
 }
 
 /**

@@ -36,12 +36,24 @@ export class Trials {
   }
 
   /**
-   * @param {TrialDocument} trial
-   * @returns {TrialKey}
+   * The trial that a name means. A case, or a case on an arm, means its first of the outcome
+   * that is preferred.
+   * @param {string} name
+   * @param {boolean} prefersPassed
    */
-  keyOf({ record }) {
-    const cells = this.cellsOf[this.run.cases.indexOf(record.case)];
-    return [cells.find((cell) => this.arm(cell).arm === record.arm) ?? 0, record.repetition];
+  named(name, prefersPassed) {
+    const meant = this.run.cases.flatMap((id, at) => {
+      const cells = name.startsWith(id) ? this.cellsOf[at] : [];
+      return cells.flatMap((cell) => {
+        const names = [id, `${id}/${this.arm(cell).arm}`];
+        return this.ofCell(cell).filter((it) =>
+          names.some((start) => name === start || name === `${start}/${it[1]}`),
+        );
+      });
+    });
+    const opening = meant.filter((it) => this.hasPage(it));
+    const preferred = opening.find((it) => (this.outcome(it) === 'passed') === prefersPassed);
+    return meant.find((it) => this.name(it) === name) ?? preferred ?? opening[0] ?? meant.at(0);
   }
 
   /** @param {TrialKey} trial */

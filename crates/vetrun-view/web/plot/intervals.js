@@ -45,7 +45,11 @@ export function intervalPlot(rows, scale, rule) {
         row.minor ? 'div.row.minor' : 'div.row',
         h('div.label', row.label),
         track(row),
-        h('div.value', h('strong', row.text), ' ', h('span.quiet', row.range)),
+        h(
+          'div.value',
+          (row.value !== undefined || !row.range) && h('strong', row.text),
+          h('span.quiet', row.range),
+        ),
       ),
     ),
     h(

@@ -9,7 +9,7 @@ import { troubleKey } from './troubles.js';
 /** @import { Trials } from '../kit/trials.js' */
 
 const CASES_A_PAGE = 20;
-const SQUARES_A_CELL = 40;
+const SQUARES_A_CELL = 30;
 /** A grid of one case has room for more, and pages through the rest. */
 const SQUARES_A_LONE_CELL = 600;
 
@@ -22,13 +22,13 @@ export function gridCard(trials) {
   const wanted = wantedTrials(trials);
   const matching = matchingCases(trials, wanted);
   const { shown, pager } = paged(matching, CASES_A_PAGE, 'cases');
-  const head = summary.arms.map(({ arm, summary: runs, baseline }) =>
+  const isShown = new Set(shown.flatMap((at) => trials.cellsOf[at].map((it) => trials.arm(it))));
+  const arms = summary.arms.filter((arm) => isShown.has(arm));
+  const head = arms.map(({ arm, summary: runs, baseline }) =>
     h('th', { scope: 'col' }, arm, baseline && tag('baseline'), h('span.quiet.below', runs)),
   );
   const rows = shown.map((at) => {
-    const cells = summary.arms.map((arm) =>
-      trials.cellsOf[at].find((it) => trials.arm(it) === arm),
-    );
+    const cells = arms.map((arm) => trials.cellsOf[at].find((it) => trials.arm(it) === arm));
     /** @param {number | undefined} cell */
     const column = (cell) =>
       cell === undefined ? h('td') : gridCell(trials, cell, wanted, matching.length === 1);
@@ -44,7 +44,9 @@ export function gridCard(trials) {
   const legend = present.map((it) => h('span', mark(it), it === 'skipped' ? 'not run' : it));
   const section = card(
     'Trials',
-    'Cases that need a look come first.',
+    summary.tournament
+      ? 'A game passes if it is rated, whoever won it.'
+      : 'Cases that need a look come first.',
     gridFilters(trials.run),
     rows.length ? h('div.scrolls', grid) : h('p.empty', 'No case matches.'),
     h(
@@ -78,13 +80,11 @@ function gridFilters({ summary, troubles }) {
     'aria-label': 'Search cases, failed checks and errors',
     'aria-keyshortcuts': '/',
     oninput: (/** @type {InputEvent & { target: HTMLInputElement }} */ event) => {
-      if (!event.isComposing) amend({ q: event.target.value, cases: null, at: null });
+      if (!event.isComposing) amend({ q: event.target.value, cases: null });
     },
-    oncompositionend: (event) => amend({ q: event.target.value, cases: null, at: null }),
+    oncompositionend: (event) => amend({ q: event.target.value, cases: null }),
   });
-  const show = choice('Show', options, stated('only'), (only) =>
-    amend({ only, cases: null, at: null }),
-  );
+  const show = choice('Show', options, stated('only'), (only) => amend({ only, cases: null }));
   const lone = stated('case');
   const release = lone && h('a.button', { href: linkWith({ case: null }) }, `Only ${lone} ✕`);
   return h('div.controls', search, release, show);

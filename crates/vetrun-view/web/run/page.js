@@ -2,10 +2,12 @@
 
 import { h } from '../kit/dom.js';
 import { counted, duration, moment, totalCost, whole } from '../kit/format.js';
-import { badge, figures, headline, notice, tag } from '../kit/parts.js';
+import { badge, figures, headline, nextStep, notice, tag } from '../kit/parts.js';
 import { isSingleFile, load } from '../kit/source.js';
 import { linkTo, stated } from '../kit/state.js';
 import { Trials } from '../kit/trials.js';
+import { timingsCard } from '../kinds/benchmark.js';
+import { matchupsCard, ratingsCard } from '../kinds/tournament.js';
 import { gridCard } from './grid.js';
 import { pathCard } from './paths.js';
 import { costCard, liftCard, ratesCard, triggersCard } from './rates.js';
@@ -20,11 +22,11 @@ export async function runPage(id) {
   const leftOut = isSingleFile ? (await load('contents')).left_out : [];
   const { summary } = run;
   const trials = new Trials(id, run);
+  const { benchmark, tournament } = summary;
+  // There a pass only means that a time or a game counts, and its rate says little.
+  const rates = benchmark || tournament ? [] : [ratesCard, liftCard, triggersCard, costCard];
   const plots = [
-    ratesCard(run),
-    liftCard(run),
-    triggersCard(run),
-    costCard(run),
+    ...rates.map((draw) => draw(run)),
     ...run.paths.map((path) => pathCard(run, path)),
   ];
   return {
@@ -34,17 +36,26 @@ export async function runPage(id) {
     target: stated('at'),
     body: [
       headline(badge(run.running ? 'running' : (summary.verdict ?? 'shard')), summary.reason, [
-        `Gate: ${run.gate}`,
+        !benchmark && `Gate: ${run.gate}`,
         moment(summary.created),
         h('code', summary.run),
         run.caveats.length > 0 && run.caveats.map((caveat) => tag(caveat, 'unsure')),
-        !isSingleFile && h('a', { href: linkTo({ run: id, baseline: 'previous' }) }, 'Compare…'),
+        !isSingleFile &&
+          !tournament &&
+          h('a', { href: linkTo({ run: id, baseline: 'previous' }) }, 'Compare…'),
       ]),
       leftOut.map((gap) =>
-        notice('info', 'Left out:', `${gap}. \`vetrun view\` reads the run file itself.`),
+        notice(
+          'info',
+          'Left out:',
+          `${gap}.`,
+          nextStep('for the rest, open the run file with `vetrun view`'),
+        ),
       ),
       runNotices(run),
       runFigures(summary),
+      benchmark && timingsCard(benchmark),
+      tournament && [ratingsCard(tournament), matchupsCard(tournament)],
       troublesCard(trials),
       gridCard(trials),
       h('div.columns', plots),
@@ -65,12 +76,14 @@ function runNotices({ summary, running, unfinished, warnings, warning_count }) {
         ? notice(
             'unsure',
             'Stopped early:',
-            `${stop.cause} (${stop.detail}), after ${done}. Next: ${stop.next_step}.`,
+            `${stop.cause} (${stop.detail}), after ${done}.`,
+            nextStep(stop.next_step),
           )
         : notice(
             'unsure',
             'Unfinished.',
-            `This run ended after ${done}. \`--resume\` continues it.`,
+            `This run ended after ${done}.`,
+            nextStep('continue it with `--resume`'),
           )),
     ...warnings.map(([trial, text]) => notice('unsure', 'Warning:', `${trial}: ${text}`)),
     rest > 0 && notice('unsure', 'And', `${counted(rest, 'more warning')}.`),
@@ -84,7 +97,11 @@ function runFigures(summary) {
   const isListPrice = summary.arms.some((arm) => arm.list_price);
   const basis = summary.scripted ? ', made up' : isListPrice ? ' at list price' : '';
   return figures([
-    ['Passed', `${whole(tally.passed)} of ${whole(tally.planned)}`],
+    [
+      summary.tournament ? 'Rated games' : summary.benchmark ? 'Accepted' : 'Passed',
+      `${whole(tally.passed)} of ${whole(tally.planned)}`,
+    ],
+    ['Forfeits', some(summary.tournament?.games.forfeit)],
     ['Failed', some(tally.failed)],
     ['Errored', some(tally.errored)],
     ['Unknown', some(tally.unknown)],
@@ -96,6 +113,9 @@ function runFigures(summary) {
       `${summary.cost_is_estimate ? 'Estimated cost' : 'Cost'}${basis}`,
       summary.cost_usd !== undefined && totalCost(summary),
     ],
-    ['Mean time', summary.mean_seconds !== undefined && duration(summary.mean_seconds)],
+    [
+      'Mean time',
+      !summary.benchmark && summary.mean_seconds !== undefined && duration(summary.mean_seconds),
+    ],
   ]);
 }

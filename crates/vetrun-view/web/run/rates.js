@@ -10,7 +10,7 @@ import { linearScale } from '../plot/scale.js';
 /** @import { Child } from '../kit/dom.js' */
 
 /** @returns {import('../plot/scale.js').Scale} */
-function shareScale() {
+export function shareScale() {
   return { ...linearScale(0, 1, percent), ticks: [0, 0.25, 0.5, 0.75, 1] };
 }
 
@@ -106,7 +106,12 @@ export function costCard({ summary: { arms, scripted }, trial_costs }) {
   const dearest = Math.max(0, ...priced.map((arm) => arm.cost));
   if (dearest === 0) return null;
   const plane = new Plane(
-    linearScale(0, dearest * 1.1, (amount) => `$${amount}`),
+    linearScale(
+      0,
+      dearest * 1.1,
+      (amount) =>
+        `$${amount.toLocaleString('en', { minimumFractionDigits: 2, maximumFractionDigits: 6 })}`,
+    ),
     shareScale(),
   );
   const marks = priced.map(({ arm, cost, pass_rate, interval: [low, high], baseline }) => {

@@ -51,8 +51,7 @@ function troubleRow(trials, trouble) {
     cases: null,
     at: 'grid',
   });
-  const opened = [example.trial, ...trouble.trials].find((trial) => trials.hasPage(trial));
-  const partner = opened && outcome !== 'errored' ? trials.partner(opened) : undefined;
+  const [opened, partner] = exhibit(trials, trouble);
   return h(
     'li',
     mark(outcome),
@@ -77,4 +76,23 @@ function troubleRow(trials, trouble) {
         h('a.button.primary', { href: trials.link(opened, partner) }, 'What differed?'),
     ),
   );
+}
+
+/**
+ * A trial that had this trouble, and one of its case that passed. The example is preferred, but
+ * its case may never have passed.
+ * @param {Trials} trials
+ * @param {Trouble} trouble
+ * @returns {(TrialKey | undefined)[]}
+ */
+function exhibit(trials, { outcome, example, trials: members }) {
+  const { cells } = trials.run;
+  const all = [
+    example.trial,
+    ...members.filter(([cell]) => trials.arm(cell).baseline === example.baseline),
+  ];
+  const passing = new Set(cells.filter(([, , letters]) => letters.includes('p')).map(([at]) => at));
+  const contrasted = all.find((it) => passing.has(cells[it[0]][0]) && trials.hasPage(it));
+  if (contrasted && outcome !== 'errored') return [contrasted, trials.partner(contrasted)];
+  return [all.find((it) => trials.hasPage(it))];
 }

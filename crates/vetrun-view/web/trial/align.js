@@ -93,3 +93,21 @@ export function partingOf(pairs) {
   );
   return firsts.find((index) => index >= 0) ?? -1;
 }
+
+/**
+ * What is left of a text without the lines, or else the words, that it starts and ends with as
+ * the other does. If they share none, there is nothing to point out.
+ * @param {string} text
+ * @param {string} other
+ * @returns {[start: number, end: number] | undefined}
+ */
+export function differingSpan(text, other) {
+  const boundary = text.trim().includes('\n') ? /(?<=\n)/ : /(?=\s)/;
+  const [own, theirs] = [text, other].map((it) => it.split(boundary));
+  const most = Math.min(own.length, theirs.length);
+  let [head, tail] = [0, 0];
+  while (head < most && own[head] === theirs[head]) head++;
+  while (head + tail < most && own.at(-1 - tail) === theirs.at(-1 - tail)) tail++;
+  const before = (/** @type {number} */ pieces) => own.slice(0, pieces).join('').length;
+  return head + tail > 0 ? [before(head), before(own.length - tail)] : undefined;
+}

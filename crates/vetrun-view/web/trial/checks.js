@@ -66,7 +66,13 @@ export function placeOf({ steps, workspace }, check) {
     if (found) return { ...found, passage };
   }
   if (isJudged(check)) return { tab: 'judge', noun: 'reasoning' };
-  return stepThat('output', (step) => step.title === 'Invocation');
+  // A conformance case's assertions are about its invocation, and record no place.
+  const invoked = steps.filter(({ title }) => title === 'Invocation' || title === 'Request');
+  if (!invoked.length) return undefined;
+  if (check.check.startsWith('file-')) return changes;
+  return invoked.length > 1
+    ? { tab: 'timeline', noun: 'output' }
+    : stepThat('output', (step) => step === invoked[0]);
 }
 
 /**

@@ -26,7 +26,7 @@ export function judgeView({ record, judgements }) {
       h(
         'details',
         { id: `reply-${index}`, open: true },
-        h('summary', `Reply ${index + 1}`),
+        h('summary', `Reply ${index + 1}`, h('span.quiet', field.name)),
         excerpt(indented(field)),
       ),
     );

@@ -2,8 +2,8 @@
 
 import { h } from '../kit/dom.js';
 import { counted, dollars, duration, whole } from '../kit/format.js';
-import { badge, card, headline, notice, tag } from '../kit/parts.js';
-import { load } from '../kit/source.js';
+import { badge, card, headline, nextStep, notice, tag } from '../kit/parts.js';
+import { Problem, load } from '../kit/source.js';
 import { linkTo, stated } from '../kit/state.js';
 import { Trials } from '../kit/trials.js';
 import { checkList, isJudged, placeOf } from './checks.js';
@@ -22,9 +22,9 @@ const NEIGHBOURS_EACH_SIDE = 12;
  * @returns {Promise<import('../kit/parts.js').Page>}
  */
 export async function trialPage(run, name) {
-  const [trials, trial] = await loadTrial(run, name);
+  const { trials, key, trial } = await loadTrial(run, name);
   const { record } = trial;
-  const key = trials.keyOf(trial);
+
   const check = record.checks[Number(stated('check')) - 1];
   const sought = check && placeOf(trial, check);
   const { error } = record;
@@ -36,11 +36,13 @@ export async function trialPage(run, name) {
     target: sought && targetOf(sought),
     body: [
       headline(badge(record.outcome), record.trial, [
+        trials.run.summary.tournament &&
+          h('strong', trial.steps.find((it) => it.role === 'answer')?.brief),
         trials.arm(key[0]).summary,
         ...trialFacts(trial),
       ]),
       neighbourhood(trials, key),
-      error && notice('broken', `${error.cause}:`, `${error.detail}. Next: ${error.next_step}.`),
+      error && notice('broken', `${error.cause}:`, `${error.detail}.`, nextStep(error.next_step)),
       h(
         'div.trial',
         record.checks.length > 0 && h('aside', card('Checks', '', checkList(run, trial))),
@@ -53,10 +55,14 @@ export async function trialPage(run, name) {
 /**
  * @param {string} run
  * @param {string} name
- * @returns {Promise<[Trials, TrialDocument]>}
+ * @param {boolean} [prefersPassed] where the name is only of a case
  */
-export async function loadTrial(run, name) {
-  return [new Trials(run, await load('run', run)), await load('trial', run, name)];
+export async function loadTrial(run, name, prefersPassed = false) {
+  const trials = new Trials(run, await load('run', run));
+  const key = trials.named(name, prefersPassed);
+  if (!key)
+    throw new Problem(`\`${name}\` is no trial of this run`, 'choose one on the run’s page');
+  return { trials, key, trial: await load('trial', run, trials.name(key)) };
 }
 
 /** @param {Place} place */

@@ -1,6 +1,7 @@
 // Two trials side by side, with the first point where they part.
 
 import { h } from '../kit/dom.js';
+import { counted } from '../kit/format.js';
 import { badge, card, choice, headline, mark, notice, paged, table } from '../kit/parts.js';
 import { amend, linkWith, stated } from '../kit/state.js';
 import { align, differenceOf, partingOf } from './align.js';
@@ -12,6 +13,8 @@ import { STEPS_A_PAGE, stepView } from './timeline.js';
 /** @typedef {{ trials: Trials, trial: TrialDocument, key: TrialKey, noun: string }} Side */
 
 const MOST_CHOICES = 200;
+/** Earlier ones are folded away, so that the parting is on the first screen. */
+const STEPS_BEFORE_PARTING = 2;
 
 /** @type {Record<import('./align.js').Difference, [sign: string, meaning: string]>} */
 const DIFFERENCES = {
@@ -29,12 +32,14 @@ const DIFFERENCES = {
  * @returns {Promise<import('../kit/parts.js').Page>}
  */
 export async function pairPage(named) {
-  const loaded = await Promise.all(named.map(([run, name]) => loadTrial(run, name)));
-  const outcomes = loaded.map(([, trial]) => trial.record.outcome);
-  const sides = loaded.map(([trials, trial], at) => {
+  const loaded = await Promise.all(
+    named.map(([run, name], side) => loadTrial(run, name, side > 0)),
+  );
+  const outcomes = loaded.map(({ trial }) => trial.record.outcome);
+  const sides = loaded.map((side, at) => {
     const noun =
       outcomes[0] === outcomes[1] ? ['the first', 'the second'][at] : `the ${outcomes[at]} one`;
-    return { trials, trial, key: trials.keyOf(trial), noun };
+    return { ...side, noun };
   });
   const [left, right] = sides;
   const rows = align(left.trial.steps, right.trial.steps);
@@ -42,31 +47,39 @@ export async function pairPage(named) {
     row.map((step, at) => (step === undefined ? step : sides[at].trial.steps[step])),
   );
   const parting = partingOf(pairs);
-  const { shown, start, pager } = paged(rows, STEPS_A_PAGE, 'steps', Math.max(parting, 0));
+  const folded =
+    stated('earlier') || parting < STEPS_BEFORE_PARTING + 2 ? 0 : parting - STEPS_BEFORE_PARTING;
+  const { shown, start, pager } = paged(rows.slice(folded), STEPS_A_PAGE, 'steps');
   const decided = sides.map(({ trial }) => checksBy(trial, 'step'));
 
   const line = (/** @type {import('./align.js').Row} */ row, /** @type {number} */ at) => {
-    const [index, pair] = [start + at, pairs[start + at]];
+    const [index, pair] = [folded + start + at, pairs[folded + start + at]];
     const [difference, isParting] = [differenceOf(pair[0], pair[1]), index === parting];
     const [sign, meaning] = DIFFERENCES[difference];
+    const open =
+      isParting || row.some((step, side) => decided[side].get(step ?? -1)?.some(isTrouble));
     const [one, other] = pair.map((step, side) => {
       const checks = decided[side].get(row[side]);
-      const open = isParting || checks?.some(isTrouble);
+      const [id, rival] = [`${stated('beside')}-${index}-${side}`, pair[1 - side]];
       const view = step
-        ? stepView(step, `step-${index}-${side}`, { open, checks })
+        ? stepView(step, id, { open, checks, other: difference === 'none' ? undefined : rival })
         : h('p.quiet', 'No such step');
       return h(step ? 'div.side' : 'div.side.gap', { 'data-side': sides[side].noun }, view);
     });
     return h(
       `li.differs-in-${difference}${isParting ? '.parting' : ''}`,
       isParting && [h('p.flag', 'They part here')],
-      isParting && { id: 'parting', tabindex: -1 },
+
       one,
       h('span.sign', { role: 'img', title: meaning, 'aria-label': meaning }, sign),
       other,
     );
   };
-  const jump = h('a', { href: linkWith({ at: 'parting', steps: null }) }, 'Go to where they part');
+  const unfold = h(
+    'a.unfold',
+    { href: linkWith({ earlier: 'shown', steps: null }) },
+    `Show ${counted(folded, 'earlier step')}`,
+  );
   return {
     title: `${left.trial.record.trial} beside ${right.trial.record.trial}`,
     trail: [
@@ -74,18 +87,19 @@ export async function pairPage(named) {
       [left.trial.record.trial, left.trials.link(left.key)],
       ['Side by side', location.hash],
     ],
-    target: stated('at'),
+
     body: [
-      headline(null, partingSentence(sides, pairs[parting]), [parting >= 0 && jump]),
+      headline(null, partingSentence(sides, pairs[parting]), []),
       sides.flatMap(({ trial, noun }) =>
         trial.blind_spots.map((why) =>
-          notice('unsure', `Calls may be missing from ${noun}:`, `${why}.`),
+          notice('unsure', `Steps may be missing from ${noun}:`, `${why}.`),
         ),
       ),
       differingChecks(sides),
       h(
         'section.card',
         h('div.pair-head', sideHead(left), h('span'), sideHead(right, partnerChoice(left, right))),
+        folded > 0 && unfold,
         h('ol.pair', shown.map(line)),
         pager,
       ),
@@ -100,23 +114,21 @@ export async function pairPage(named) {
 function partingSentence([left, right], pair) {
   if (!pair) return 'No step differs between these two trials';
   const [one, other] = pair;
-  const call = (/** @type {Step} */ { title, brief }) =>
-    `${title}${brief && ` (${brief.length > 60 ? `${brief.slice(0, 59)}…` : brief})`}`;
   if (!one || !other) {
     const [step, maker] = one ? [one, left] : [/** @type {Step} */ (other), right];
-    return `Only ${maker.noun} ${step.role === 'call' ? 'called' : 'has the step'} ${call(step)}`;
+    return `They part at a step that only ${maker.noun} has: ${step.title}`;
   }
-  /** @type {(first: string, second: string) => string} */
-  const contrast = (first, second) => `${first} in ${left.noun}, and ${second} in ${right.noun}`;
   switch (differenceOf(one, other)) {
     case 'words':
-      return `They made the same calls, and differ in ${one.role === 'answer' ? 'their answers' : 'their words'}`;
+      return `They did the same, and differ in their ${one.role === 'answer' ? 'answers' : 'words'}`;
     case 'result':
-      return `They made the same calls, and ${call(one)} gave them different results`;
+      return `They did the same, and got different results from ${one.title}`;
     case 'status':
-      return `${call(one)} ended differently: ${contrast(one.mishap ?? 'well', other.mishap ?? 'well')}`;
+      return `They part at ${one.title}, which ended differently`;
+    case 'arguments':
+      return `They part at ${one.title}, which they used differently`;
     default:
-      return `They part at ${contrast(call(one), call(other))}`;
+      return `They part at ${one.title} in ${left.noun}, and ${other.title} in ${right.noun}`;
   }
 }
 
@@ -154,7 +166,7 @@ function partnerChoice(left, { trials, key }) {
     trials.name(it),
     `${trials.name(it)}, ${trials.outcome(it)}`,
   ]);
-  const choose = (/** @type {string} */ beside) => amend({ beside, steps: null, at: null });
+  const choose = (/** @type {string} */ beside) => amend({ beside, steps: null });
   return others.length > 0 && choice('Beside', options, trials.name(key), choose);
 }
 

@@ -4,6 +4,7 @@ import { h } from '../kit/dom.js';
 import { duration } from '../kit/format.js';
 import { excerpt, notice, paged, tag } from '../kit/parts.js';
 import { along } from '../plot/scale.js';
+import { differingSpan } from './align.js';
 import { checksBy, decidedHere, isTrouble } from './checks.js';
 
 export const STEPS_A_PAGE = 300;
@@ -25,20 +26,21 @@ export function timeline(trial, sought) {
   const item = (/** @type {Step} */ step, /** @type {number} */ at) => {
     const [index, checks] = [start + at, decided.get(start + at)];
     const isSought = index === sought?.step;
-    const open = isSought || isSpeech(step) || checks?.some(isTrouble);
+    const open = isSought || isSpeech(step) || step.role === 'record' || checks?.some(isTrouble);
     return h(
       isSought ? 'li.sought' : 'li',
+      step.section && h('h3.section', step.section),
       h('span.when', step.started_ms !== undefined && duration(step.started_ms / 1000)),
       stepView(step, `step-${index}`, {
         open,
         checks,
         last,
-        passage: isSought ? sought?.passage : '',
+        passage: isSought ? sought?.passage : undefined,
       }),
     );
   };
   return [
-    ...trial.blind_spots.map((why) => notice('unsure', 'Calls may be missing:', `${why}.`)),
+    ...trial.blind_spots.map((why) => notice('unsure', 'Steps may be missing:', `${why}.`)),
     steps.length ? h('ol.timeline', shown.map(item)) : h('p.empty', 'No step is on record.'),
     pager,
   ];
@@ -52,12 +54,21 @@ export function timeline(trial, sought) {
  * @param {boolean} [how.open]
  * @param {Check[]} [how.checks] those that it decided
  * @param {number} [how.last] when the attempt's last step ended, to draw this one against
- * @param {string} [how.passage]
+ * @param {string} [how.passage] some text to highlight
+ * @param {Step} [how.other] a step, its differences from which are highlighted
  */
-export function stepView(step, id, { open, checks, last, passage }) {
+export function stepView(step, id, { open, checks, last, passage, other }) {
   const isWords = isSpeech(step) || step.role === 'reasoning';
+  const unlike = (/** @type {Field} */ { name, text }) => {
+    const rival = other && [...other.inputs, ...other.outputs].find((it) => it.name === name);
+    return rival && differingSpan(text, rival.text);
+  };
   const field = (/** @type {Field} */ it) =>
-    h('div.field', !isWords && h('span.name', it.name), h('div', excerpt(it, passage)));
+    h(
+      'div.field',
+      !isWords && h('span.name', it.name),
+      h('div', excerpt(it, passage ?? unlike(it))),
+    );
   return h(
     `div.step.${step.role}${step.depth ? '.nested' : ''}`,
     { id, tabindex: -1, style: { '--depth': String(Math.min(step.depth, 4)) } },
@@ -69,6 +80,7 @@ export function stepView(step, id, { open, checks, last, passage }) {
         h('strong', step.title),
         h('span.brief', step.brief),
         step.mishap && tag(step.mishap, 'bad'),
+        step.note && h('span.took.note', step.note),
         stepTiming(step, last),
       ),
       step.inputs.map(field),
