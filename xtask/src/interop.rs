@@ -18,6 +18,8 @@ const PACKAGES: &[&str] = &[
     "@github/copilot@1.0.102",
     "opencode-ai@1.19.5",
     "@modelcontextprotocol/sdk@1.32.3",
+    // It drives the system's Chromium, and fetches no browser.
+    "playwright-core@1.64.1",
 ];
 
 /// From conda-forge, for the workflows and their scripts.
