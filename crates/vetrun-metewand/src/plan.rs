@@ -94,7 +94,15 @@ impl Experiment {
     ) -> Specification<'a> {
         let Candidate { id, dataset, problem, .. } = candidate;
         let seed = Seed::of_implementation(self.seed, dataset.id, problem.id, repetition);
-        let id = Id::of(specification_record(*id, repetition, seed));
+        let Seed { value, derivation_digest } = seed;
+        let id = Id::of_canonical(format_args!(
+            concat!(
+                r#"{{"candidate":"{}","implementation_repetition":{},"#,
+                r#""implementation_seed":{{"derivation_digest":"{}","value":{}}},"#,
+                r#""kind":"one_shot","scientific_budget":"none","version":1}}"#,
+            ),
+            id, repetition, derivation_digest, value
+        ));
         Specification { id, experiment: self, candidate, repetition, seed }
     }
 
@@ -135,41 +143,32 @@ impl Experiment {
 
     /// The fields of a candidate's identity.
     pub fn candidate_record(&self, candidate: &Candidate) -> Value {
-        let Candidate { dataset, problem, implementation, .. } = candidate;
-        let policies = (self.policy.id(), self.observation_policy.id);
-        candidate_record(dataset, problem, implementation, policies)
+        json!({
+            "dataset_configuration": candidate.dataset.id,
+            "problem_configuration": candidate.problem.id,
+            "implementation_configuration": candidate.implementation.id,
+            "execution_policy": self.policy.id(),
+            "observation_policy": self.observation_policy.id,
+        })
     }
 }
 
 pub(crate) type Policies = (Id<kind::ExecutionPolicy>, Id<kind::ObservationPolicy>);
 
-pub(crate) fn candidate_record(
+pub(crate) fn candidate_id(
     dataset: &DatasetConfiguration,
     problem: &ProblemConfiguration,
     implementation: &ImplementationConfiguration,
     (execution, observation): Policies,
-) -> Value {
-    json!({
-        "dataset_configuration": dataset.id,
-        "problem_configuration": problem.id,
-        "implementation_configuration": implementation.id,
-        "execution_policy": execution,
-        "observation_policy": observation,
-    })
-}
-
-fn specification_record(
-    candidate: Id<kind::LogicalCandidate>,
-    repetition: u64,
-    seed: Seed,
-) -> Value {
-    json!({
-        "kind": "one_shot",
-        "candidate": candidate,
-        "scientific_budget": "none",
-        "implementation_repetition": repetition,
-        "implementation_seed": seed,
-    })
+) -> Id<kind::LogicalCandidate> {
+    Id::of_canonical(format_args!(
+        concat!(
+            r#"{{"dataset_configuration":"{}","execution_policy":"{}","#,
+            r#""implementation_configuration":"{}","observation_policy":"{}","#,
+            r#""problem_configuration":"{}","version":1}}"#,
+        ),
+        dataset.id, execution, implementation.id, observation, problem.id
+    ))
 }
 
 impl DatasetConfiguration {
@@ -222,7 +221,13 @@ impl ImplementationConfiguration {
 
 impl<'a> Specification<'a> {
     pub fn record(&self) -> Value {
-        specification_record(self.candidate.id, self.repetition, self.seed)
+        json!({
+            "kind": "one_shot",
+            "candidate": self.candidate.id,
+            "scientific_budget": "none",
+            "implementation_repetition": self.repetition,
+            "implementation_seed": self.seed,
+        })
     }
 
     pub fn observation_slot(&self, measurement: u64) -> Id<kind::LogicalObservationSlot> {

@@ -11,7 +11,7 @@ use crate::canonical::MAX_SAFE_INTEGER;
 use crate::catalog::path_of;
 use crate::manifest::normal::{Normal, Parameters};
 use crate::manifest::{self, Axes, Axis, Literal, Overlay};
-use crate::plan::{Policies, candidate_record};
+use crate::plan::{Policies, candidate_id};
 use crate::{
     Candidate, Dataset, DatasetConfiguration, Experiment, Id, ImplementationConfiguration, Name,
     ObservationPolicy, ProblemConfiguration, Repository, Seed, kind,
@@ -95,8 +95,7 @@ impl<'a> Expander<'a> {
         for dataset in &datasets {
             for problem in &problems {
                 for implementation in &implementations {
-                    let id =
-                        Id::of(candidate_record(dataset, problem, implementation, self.policies));
+                    let id = candidate_id(dataset, problem, implementation, self.policies);
                     let (dataset, problem, implementation) =
                         (Arc::clone(dataset), Arc::clone(problem), Arc::clone(implementation));
                     let candidate = Candidate {

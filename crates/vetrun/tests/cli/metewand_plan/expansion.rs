@@ -6,7 +6,7 @@ use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
 use vetrun_input::Digest;
-use vetrun_metewand::{Id, Repository, tree};
+use vetrun_metewand::{Id, Repository, Specification, tree};
 
 use super::{MANIFEST, benchmark, data, metewand};
 use crate::support::{Project, Ran};
@@ -122,6 +122,9 @@ fn a_randomized_order_keeps_rivals_together_and_new_slots_move_no_old_one() {
         let schedule = experiment.schedule(|_| Some(Id::of(json!({}))));
         let slots = Vec::from_iter(schedule.iter().map(|at| experiment.slot(*at).unwrap()));
         for [one, other] in slots.as_chunks().0 {
+            let Specification { id, candidate, .. } = one.specification;
+            assert_eq!(id, Id::of(one.specification.record()));
+            assert_eq!(candidate.id, Id::of(experiment.candidate_record(candidate)));
             assert_eq!(
                 (one.measurement, one.specification.seed),
                 (other.measurement, other.specification.seed)
