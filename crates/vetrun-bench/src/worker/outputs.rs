@@ -182,13 +182,8 @@ pub fn inventory(folder: &Path) -> io::Result<Value> {
             )));
         }
         if let Content::File { size_bytes, sha256, .. } = content {
-            let media_type = if Path::new(&path).extension().is_some_and(|it| it == "json") {
-                "application/json"
-            } else {
-                "application/octet-stream"
-            };
-            let (path, media_type) =
-                (path.parse().map_err(io::Error::other)?, media_type.to_owned());
+            let media_type = vetrun_cache::media_type(&path).to_owned();
+            let path = path.parse().map_err(io::Error::other)?;
             files.push(FileEntry { path, sha256, size_bytes, media_type, representation: None });
         }
     }

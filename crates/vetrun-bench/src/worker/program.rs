@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use vetrun_input::Digest;
-use vetrun_metewand::{Launch, RepositoryPath, Runner};
+use vetrun_metewand::{Launch, RepositoryPath};
 use vetrun_process::find_program;
 
 use super::watch::Stamp;
@@ -39,7 +39,7 @@ impl Program {
             Launch::Command { program } => (program.as_str(), None),
             Launch::Interpreted { runner, entrypoint }
             | Launch::Function { runner, entrypoint, .. } => {
-                (interpreter(*runner), Some(format!("{SOURCES}{entrypoint}")))
+                (runner.program(), Some(format!("{SOURCES}{entrypoint}")))
             }
         };
         let mut args = Vec::from_iter(script.into_iter().chain(args.iter().cloned()));
@@ -110,14 +110,6 @@ fn shebang(script: &Path) -> Option<String> {
         ["/usr/bin/env" | "/bin/env", name] if !name.starts_with('-') => Some(name.to_owned()),
         [path] if path.starts_with('/') => Some(path.to_owned()),
         _ => None,
-    }
-}
-
-fn interpreter(runner: Runner) -> &'static str {
-    match runner {
-        Runner::Python => "python3",
-        Runner::R => "Rscript",
-        Runner::Julia => "julia",
     }
 }
 

@@ -131,7 +131,8 @@ fn stage(
             return copy_tree(&root.join(path), folder.path()).map(|()| folder);
         }
         Reference::Path(path) => {
-            let value = canonical::parse(&fs::read(root.join(path))?).map_err(io::Error::other)?;
+            let value = canonical::parse(&fs::read(root.join(path))?);
+            let value = value.map_err(|flaw| io::Error::other(format!("`{path}`: {flaw}")))?;
             let is_envelope = ["schema_version", "data"].iter().all(|key| value.get(key).is_some());
             if is_envelope { value } else { enveloped(&value) }
         }
