@@ -7,7 +7,6 @@ use vetrun_input::Digest;
 use vetrun_metewand::protocol::Role;
 use vetrun_metewand::{Dataset, Diagnostic, Origin, RepositoryPath, tree};
 use vetrun_process::{Folder, Supervisor, find_program};
-use walkdir::{DirEntry, WalkDir};
 
 use super::checker::Subject;
 use super::fault;
@@ -43,8 +42,10 @@ impl<'a> Method<'a> {
         let Dataset { name, origin, .. } = dataset;
 
         let Origin::Generated { materializer, source } = origin else {
-            if let Some(what) = uncopyable(origin, root) {
-                return Err(Refusal::Unsupported(format!("{what} in the fixed dataset `{name}`")));
+            if matches!(origin, Origin::Fixed(it) if it.paths.iter().any(is_reserved)) {
+                let what =
+                    format!("a file with the reserved name `{DATASET_MANIFEST}` in `{name}`");
+                return Err(Refusal::Unsupported(what));
             }
             let invalid = |error| {
                 fault::about(
@@ -77,15 +78,8 @@ impl<'a> Method<'a> {
     }
 }
 
-/// What a fixed dataset has that its copy could not.
-fn uncopyable(origin: &Origin, root: &Path) -> Option<String> {
-    let Origin::Fixed(bundle) = origin else { return None };
-    if bundle.paths.iter().any(|path| path.as_str() == DATASET_MANIFEST) {
-        return Some(format!("a file with the reserved name `{DATASET_MANIFEST}`"));
-    }
-    let walk = |path| WalkDir::new(root.join(path)).follow_root_links(false);
-    let link = bundle.paths.iter().flat_map(walk).flatten().find(DirEntry::path_is_symlink)?;
-    Some(format!("the link `{}`", link.path().strip_prefix(root).unwrap_or(link.path()).display()))
+fn is_reserved(path: &RepositoryPath) -> bool {
+    path.as_str() == DATASET_MANIFEST
 }
 
 fn with_python(bridge: &Bridge) -> Result<Box<Bridge>, Diagnostic> {

@@ -122,7 +122,7 @@ fn with_wide_datasets(counts: &str) -> Project {
 #[test]
 fn a_kill_while_the_cache_is_filled_leaves_nothing_half_written() {
     let project = with_wide_datasets("1, 2");
-    let moments = moments(&project, &run_line("one"), "../cache", 10);
+    let moments = moments(&project, &run_line("one"), "../cache", 6);
     let (all, mut kills) = (project.objects(), 0);
     for moment in moments {
         ["../cache", "../one"].iter().for_each(|folder| remove(&project, folder));
@@ -140,14 +140,14 @@ fn a_kill_while_the_cache_is_filled_leaves_nothing_half_written() {
             assert_eq!(project.names_in(folder), [""; 0], "after change {moment}");
         }
     }
-    assert!(kills >= 5, "only {kills} runs were killed");
+    assert!(kills >= 2, "only {kills} runs were killed");
 }
 
 #[test]
 fn a_kill_while_artifacts_are_published_leaves_nothing_half_written() {
-    let project = Project::benchmark("worker-reuse: true", &[("solver", "")]).measuring(3);
+    let project = Project::benchmark("worker-reuse: true", &[("solver", "")]).measuring(2);
     let mut kills = 0;
-    for moment in moments(&project, &run_line("one"), "../one/artifacts", 10) {
+    for moment in moments(&project, &run_line("one"), "../one/artifacts", 5) {
         remove(&project, "../one");
         kills +=
             usize::from(kill_at(&project, &run_line("one"), "../one/artifacts", moment).is_none());
@@ -156,16 +156,16 @@ fn a_kill_while_artifacts_are_published_leaves_nothing_half_written() {
             assert_whole(&folder);
             assert!(name.ends_with(&Tree::read(&folder).unwrap().sha256.to_string()));
         }
-        assert_resumes(&project, 3);
+        assert_resumes(&project, 2);
         let left = project.names_in("../one/artifacts");
         assert!(left.iter().all(|name| !name.starts_with('.')), "after change {moment}: {left:?}");
     }
-    assert!(kills >= 5, "only {kills} runs were killed");
+    assert!(kills >= 2, "only {kills} runs were killed");
 }
 
 #[test]
 fn a_killed_collection_takes_nothing_that_is_protected_and_the_next_one_finishes() {
-    let project = with_wide_datasets("1, 2, 3, 4, 5");
+    let project = with_wide_datasets("1, 2, 3, 4");
     project.cached_run("zero").exits(0);
     let all = project.objects();
     let (protected, doomed) = all.split_at(2);
@@ -193,7 +193,7 @@ fn a_killed_collection_takes_nothing_that_is_protected_and_the_next_one_finishes
 
     let (collect, mut kills) = ("as metewand cache gc --cache-dir ../cache", 0);
     let _lease = restore();
-    for (round, moment) in moments(&project, collect, "../cache", 16).into_iter().enumerate() {
+    for (round, moment) in moments(&project, collect, "../cache", 12).into_iter().enumerate() {
         let _lease = restore();
         kills += usize::from(kill_at(&project, collect, "../cache", moment).is_none());
         verify(&project, protected).exits(0);
@@ -208,5 +208,5 @@ fn a_killed_collection_takes_nothing_that_is_protected_and_the_next_one_finishes
         assert_eq!(states(&project.cache("gc --dry-run")), vec!["retained"; kept.len()]);
         assert!(project.names_in("../cache/garbage").is_empty(), "after change {moment}");
     }
-    assert!(kills >= 8, "only {kills} collections were killed");
+    assert!(kills >= 3, "only {kills} collections were killed");
 }

@@ -159,7 +159,8 @@ fn a_fixed_dataset_that_cannot_be_copied_faithfully_is_refused_before_any_work()
     fs::create_dir(project.path("more/empty")).unwrap();
     project.cached_run("one").exits(3).tells("more/empty");
     std::os::unix::fs::symlink("a", project.path("more/link")).unwrap();
-    project.cached_run("one").exits(2).tells("the link `more/link`");
+    project.cached_run("one").exits(2).tells("`more/link`");
+    fs::remove_file(project.path("more/link")).unwrap();
     project.write("dataset-manifest.json", "{}");
     project.cached_run("one").exits(2).tells("reserved name");
     assert!(project.requests().is_empty() && !project.path("../cache").exists());

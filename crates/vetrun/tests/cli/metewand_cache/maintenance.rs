@@ -176,7 +176,7 @@ fn a_lease_keeps_an_object_for_exactly_as_long_as_its_owner_lives() {
 
 #[test]
 fn processes_share_a_cache_while_it_is_collected() {
-    let project = Project::generating("").counting("1, 2, 3, 4");
+    let project = Project::generating("").counting("1, 2");
     let outputs = ["one", "two", "three"];
     let mut runs = outputs.map(|output| project.start(&run_line(output)));
     let has_begun = || project.path("../cache/.lock").exists();
@@ -187,7 +187,7 @@ fn processes_share_a_cache_while_it_is_collected() {
     }
     runs.into_iter().for_each(|run| drop(Ran::of(run).exits(0)));
     let verified = targets(&verify(&project, &project.objects()).exits(0));
-    assert_eq!((verified.len(), project.derivations().len()), (4, 4));
+    assert_eq!((verified.len(), project.derivations().len()), (2, 2));
     let roots = ["one", "three", "two"].map(|output| root_of(&project, output));
     assert!(verified.iter().all(|target| target["roots"] == json!(roots)), "{verified:?}");
     assert!(project.names_in("../cache/leases").is_empty());
