@@ -29,13 +29,22 @@ pub(super) fn machine_output(generator: &mut SchemaGenerator) -> Schema {
             "if": {"properties": {"kind": {"const": "diagnostic"}}},
             "then": {"properties": {"data": generator.subschema_for::<Diagnostic>()}}
         },
-        result(of("init", &["command"]), of_command::<Initialized>("init", generator)),
-        result(of("scaffold", &["command"]), of_command::<Scaffolded>("scaffold", generator)),
+        result(of("init", &["command"]), authored::<Initialized>("init", generator)),
+        result(of("scaffold", &["command"]), authored::<Scaffolded>("scaffold", generator)),
         result(of("check", &["command", "workers"]), check),
     ]);
     let mut schema = Envelope::<Value>::json_schema(generator);
     schema.insert("description".into(), "Whatever a command prints for programs.".into());
     schema.insert("allOf".into(), rules);
+    schema
+}
+
+/// The result of a command that makes files, and names each once.
+fn authored<T: JsonSchema>(command: &str, generator: &mut SchemaGenerator) -> Schema {
+    let mut schema = of_command::<T>(command, generator);
+    if let Some(Value::Object(paths)) = schema.pointer_mut("/properties/paths") {
+        paths.insert("uniqueItems".into(), true.into());
+    }
     schema
 }
 

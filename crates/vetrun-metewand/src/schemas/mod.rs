@@ -46,7 +46,8 @@ impl Draft {
 
     /// Of what people write.
     fn authored<T: JsonSchema>(name: &'static str) -> Self {
-        let draft = Self::new(name, SchemaSettings::draft2020_12(), T::json_schema);
+        let mut draft = Self::new(name, SchemaSettings::draft2020_12(), T::json_schema);
+        tighten::apply_to_authored(&mut draft);
         Self { stands_for: Some(T::schema_name().into()), ..draft }
     }
 }

@@ -1,6 +1,7 @@
 //! Our records and our schemas, against Metewand's own schemas.
 
 mod agreement;
+mod real_runs;
 
 use std::collections::HashMap;
 use std::fs;
