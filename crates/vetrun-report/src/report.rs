@@ -10,6 +10,7 @@ use vetrun_engine::{
 };
 
 use crate::figures::Figures;
+use crate::tournament::weigh_forfeits;
 
 pub struct Report {
     pub run: RunFile,
@@ -39,7 +40,9 @@ impl Report {
                 Ruling::withheld(&run.plan, reason)
             }
         };
-        Ok(Self { run, standing, ruling })
+        let mut report = Self { run, standing, ruling };
+        weigh_forfeits(&mut report)?;
+        Ok(report)
     }
 
     /// A shard has none.

@@ -80,11 +80,11 @@ impl<'a> Host<'a> {
         let [(mut p0, first), (mut p1, second)] = contestants.map(|contestant| (None, contestant));
         let occupants =
             [first.seated(self.supervisor, &mut p0), second.seated(self.supervisor, &mut p1)];
-        let (record, transcript) = referee::play(game, self.secrets, &mut engine, occupants)?;
+        let played = referee::play(game, self.secrets, &mut engine, occupants)?;
 
         // All are told first, so that they leave at the same time.
         p0.iter_mut().chain(&mut p1).chain([&mut engine]).for_each(Pipe::dismiss);
         let bots = [p0, p1].map(|pipe| pipe.and_then(Pipe::finish));
-        Ok(Played { record, transcript, engine: engine.finish(), bots })
+        Ok(Played { engine: engine.finish(), bots, ..played })
     }
 }

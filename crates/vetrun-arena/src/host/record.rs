@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use vetrun_engine::Evidence;
-use vetrun_spellbench::{ForfeitCause, GameEnd, Seat, Violation};
+use vetrun_spellbench::{BotIdentity, ForfeitCause, GameEnd, Seat, Violation};
 
 use super::transcript::Transcript;
 use super::{Game, Remains};
@@ -44,6 +44,8 @@ impl Adjudication {
 pub struct Played {
     pub record: GameRecord,
     pub transcript: Transcript,
+    /// What each bot said in its hello, if it gave one.
+    pub identities: [Option<BotIdentity>; 2],
     pub engine: Option<Remains>,
     /// A bot in the host leaves none, nor does one that was never needed.
     pub bots: [Option<Remains>; 2],
@@ -63,7 +65,7 @@ impl StoredGame {
 
 impl Played {
     pub fn into_evidence(self, game: &Game) -> serde_json::Result<Evidence> {
-        let Self { record, transcript, engine, bots: [p0, p1] } = self;
+        let Self { record, transcript, engine, bots: [p0, p1], .. } = self;
         let stored =
             StoredGame { game: game.clone(), record, transcript_is_whole: transcript.is_whole };
         let mut evidence = Evidence::from([

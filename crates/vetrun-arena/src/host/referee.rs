@@ -10,15 +10,16 @@ use super::caps::{Caps, Reached};
 use super::channel::Channel;
 use super::engine::{Engine, Fault, Turn};
 use super::seat::{Agent, Occupant, Offence};
-use super::transcript::{Recorder, Transcript};
-use super::{Adjudication, Game, GameRecord, Stop};
+use super::transcript::Recorder;
+use super::{Adjudication, Game, GameRecord, Played, Stop};
 
+/// What the processes leave is for the caller to add.
 pub(crate) fn play<'a>(
     game: &Game,
     secrets: &'a Secrets,
     engine: &'a mut dyn Channel,
     occupants: [Occupant<'a>; 2],
-) -> Result<(GameRecord, Transcript), Stop> {
+) -> Result<Played, Stop> {
     let reset = game.reset();
     let mut referee = Referee {
         game,
@@ -162,7 +163,7 @@ impl Referee<'_, '_> {
         end: GameEnd,
         adjudication: Option<Adjudication>,
         violation: Option<Violation>,
-    ) -> Result<(GameRecord, Transcript), Stop> {
+    ) -> Result<Played, Stop> {
         self.record()?;
         for seat in Seat::BOTH {
             let terminal = SeatTerminal::new(end.clone(), self.validator.seat_step_count(seat));
@@ -180,7 +181,9 @@ impl Referee<'_, '_> {
             game_digest: self.digest.to_string(),
             end,
         };
-        Ok((record, self.recorder.finish()?))
+        let identities = self.agents.each_mut().map(|agent| agent.identity.take());
+        let transcript = self.recorder.finish()?;
+        Ok(Played { record, transcript, identities, engine: None, bots: [None, None] })
     }
 }
 

@@ -20,6 +20,8 @@ pub(crate) enum Occupant<'a> {
 pub(crate) struct Agent<'a> {
     occupant: Occupant<'a>,
     pub(crate) minutes: Minutes<'a>,
+    /// Who it said it was at the start of the game.
+    pub(super) identity: Option<BotIdentity>,
     request: Vec<u8>,
     /// False until it is greeted, and after it has left a request unanswered.
     is_listening: bool,
@@ -61,7 +63,7 @@ impl Offence {
 impl<'a> Agent<'a> {
     pub(crate) fn new(occupant: Occupant<'a>, secrets: &'a Secrets) -> Self {
         let minutes = Minutes::new(Role::Agent, secrets);
-        Self { occupant, minutes, request: Vec::new(), is_listening: false }
+        Self { occupant, minutes, identity: None, request: Vec::new(), is_listening: false }
     }
 
     pub(super) fn waits(&self) -> bool {
@@ -79,8 +81,9 @@ impl<'a> Agent<'a> {
 
     /// Greets it, and tells it of the game.
     pub(super) fn start(&mut self, game: &GameStart) -> Result<Result<(), Offence>, Stop> {
-        if let Err(offence) = self.hello(game.time_control.startup_ms)? {
-            return Ok(Err(offence));
+        match self.hello(game.time_control.startup_ms)? {
+            Ok(hello) => self.identity = Some(hello.bot),
+            Err(offence) => return Ok(Err(offence)),
         }
         let request = AgentRequest::GameStart(Box::new(game.clone()));
         let in_host = |bot: &mut dyn Bot| {

@@ -66,7 +66,10 @@ fn setting_of(transcript: &[u8]) -> io::Result<(Game, Option<GameEnd>)> {
         }
     }
     let (Some(reset), [Some(p0), Some(p1)]) = (reset, starts) else {
-        return Err(io::Error::other("it lacks the reset, or the game_start of a seat"));
+        return Err(io::Error::other(
+            "it lacks the reset, or the game_start of a seat; if the game ended before its first \
+             decision, replay the stored one with `vetrun as spellbench replay RUN GAME`",
+        ));
     };
     let deck = |seat: Seat, deck| match &reset.seats[seat].deck.cards {
         DeckCards::CatalogId(id) => GameDeck { deck, catalog_id: Some(id.clone()) },
@@ -107,7 +110,7 @@ fn host_again(
     })?;
     match tape.lock().unwrap_or_else(PoisonError::into_inner).next().transpose()? {
         Some((line, _)) => Err(io::Error::other(format!("line {line} comes after the game's end"))),
-        None => Ok(played),
+        None => Ok((played.record, played.transcript)),
     }
 }
 

@@ -98,7 +98,7 @@ fn is_narrow(folder: &Path, supervisor: &Supervisor) -> bool {
 }
 
 /// The canonical path that something has, or will have once it is made.
-fn eventual(path: &Path) -> PathBuf {
+pub(super) fn eventual(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or(path.to_owned());
     let real = path
         .ancestors()

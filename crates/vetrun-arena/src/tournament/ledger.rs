@@ -13,6 +13,8 @@ use crate::host::{Adjudication, GameDeck, GameRecord};
 
 /// The part of a game's evidence that holds its row.
 pub(super) const PART: &str = "row";
+/// The count that a forfeited game has. Without it, no row need be read to look for one.
+pub const FORFEITS: &str = "forfeits";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Row {
@@ -164,6 +166,10 @@ impl GameResult {
         let (_, name) = self.end.reason.split_once(':')?;
         let rule = Rule::deserialize(serde_json::Value::from(name)).ok()?;
         (self.end == GameEnd::violation(rule)).then_some(rule)
+    }
+
+    pub fn is_forfeit(&self) -> bool {
+        self.end.classification == Classification::Forfeit
     }
 
     /// What the host said when it ended the game.

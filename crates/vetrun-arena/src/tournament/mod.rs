@@ -8,6 +8,7 @@ mod confine;
 mod grader;
 mod leaderboard;
 mod ledger;
+mod pins;
 mod preflight;
 mod program;
 mod published;
@@ -20,8 +21,8 @@ mod suite;
 
 pub use grader::SuiteGrader;
 pub use leaderboard::{BotRow, GameCounts, MatchupRow, Status, Table};
-pub use ledger::Row;
-pub use published::{LEADERBOARD_PAGE, Publication, RunStatus, publish_again, validate};
+pub use ledger::{FORFEITS, Row};
+pub use published::{LEADERBOARD_PAGE, Publication, RunStatus, Soundness, publish_again, validate};
 pub use request::Options;
 pub use run::Runner;
 pub use standings::Standings;

@@ -10,6 +10,7 @@ use vetrun_engine::Secrets;
 use vetrun_input::Digest;
 use vetrun_process::{Command, Environment, find_program, own_program};
 
+use super::pins::Pins;
 use super::setup::EngineFile;
 
 /// The placeholder for this very binary, which is also an engine and three bots.
@@ -89,12 +90,17 @@ impl Program {
     }
 
     /// The executable and its script. vetrun's own binary is known by what it says in `hello`.
-    pub(super) fn code(&self) -> io::Result<Vec<EngineFile>> {
+    pub(super) fn code(&self, pins: &mut Pins) -> io::Result<Vec<EngineFile>> {
         let own = own_program()?;
         let is_code = |(index, path): &&(usize, PathBuf)| {
             *path != own && (*index == 0 || Some(*index) == self.script)
         };
         let pin = |(index, path): &(usize, PathBuf)| {
+            // By the name that it is started with, which may be a link.
+            pins.add(match index.checked_sub(1) {
+                Some(argument) => self.directory.join(&self.args[argument]),
+                None => self.executable.clone(),
+            });
             let file_name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
             Ok(EngineFile {
                 index: *index,

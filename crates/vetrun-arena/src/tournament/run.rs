@@ -10,10 +10,11 @@ use vetrun_engine::{
     Plan, Remedy, RunFile, Secrets, Shape, Trial, Unready,
 };
 use vetrun_process::{Command, Enforced, Environment, Supervisor};
-use vetrun_spellbench::{CardNameDomain, GameKeys, Seat};
+use vetrun_spellbench::{BotIdentity, CardNameDomain, GameKeys, Seat};
 
-use super::confine::Confined;
+use super::confine::{Confined, eventual};
 use super::ledger::{self, DeckEntry, GameResult, Row};
+use super::pins::{self, Pins};
 use super::preflight::{admit, decks_for, heard, rules_for};
 use super::program::{credentials, digest_of};
 use super::published::{Folder, Publication, Tenancy, line};
@@ -32,10 +33,12 @@ pub struct Runner<'a> {
     schedule: Schedule<'a>,
     setup: Setup,
     folder: Folder,
-    /// These three follow the config's lists.
+    engine_pins: Pins,
+    /// These four follow the config's lists.
     decks: Vec<GameDeck>,
     bots: Vec<Entry<'a>>,
     bots_code: Vec<Value>,
+    bots_pins: Vec<Pins>,
 }
 
 enum Entry<'a> {
@@ -51,9 +54,9 @@ impl<'a> Runner<'a> {
         let (config, cast) = (&suite.config, suite.cast.as_ref().ok_or_else(lacking)?);
         let folder = Folder(cast.folder.clone());
         let tenancy = match (suite.is_resumed, &suite.request.spellbench_directory) {
-            (true, _) => Tenancy::Own,
+            (true, _) => Tenancy::Own(&suite.store),
             (false, Some(_)) => Tenancy::Vacant,
-            (false, None) => Tenancy::AnyOfOurs,
+            (false, None) => Tenancy::AnyOfOurs(&suite.store),
         };
         folder.claim(&suite.request.secret, tenancy)?;
 
@@ -69,15 +72,21 @@ impl<'a> Runner<'a> {
         let unreadable =
             |error| Unready::new(format!("cannot read {error}"), "name a file that can be read");
         let (mut entrants, mut bots, mut bots_code) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut engine_pins, mut bots_pins) = (Pins::default(), Vec::new());
+        let store = suite.store.own_folder();
+        let outputs =
+            [store.as_path(), cast.folder.as_path(), supervisor.scratch_root()].map(eventual);
         for (bot, player) in config.bots.iter().zip(&cast.bots) {
+            let mut pins = Pins::default();
             let checkpoint = player.process().and_then(|process| process.checkpoint.as_deref());
+            checkpoint.into_iter().for_each(|file| pins.add(file.to_owned()));
             entrants.push(Entrant::new(
                 bot,
                 checkpoint.map(digest_of).transpose().map_err(unreadable)?,
             ));
-            bots_code.push(json!(
-                player.process().map(|it| it.program.code()).transpose().map_err(unreadable)?
-            ));
+            let code = player.process().map(|it| it.code(&mut pins, &outputs));
+            bots_code.push(json!(code.transpose().map_err(unreadable)?));
+            bots_pins.push(pins);
             bots.push(match player {
                 Player::Builtin(builtin) => Entry::Builtin(*builtin),
                 Player::Process(bot) => {
@@ -91,7 +100,7 @@ impl<'a> Runner<'a> {
             bots: entrants,
             engine: hello.engine,
             profile: hello.profile,
-            engine_files: cast.engine.code().map_err(unreadable)?,
+            engine_files: cast.engine.code(&mut engine_pins).map_err(unreadable)?,
         };
         let schedule = Schedule::of(config);
         let runner = Self {
@@ -103,9 +112,11 @@ impl<'a> Runner<'a> {
             schedule,
             setup,
             folder,
+            engine_pins,
             decks,
             bots,
             bots_code,
+            bots_pins,
         };
         runner.try_decks().and_then(|()| runner.greet_bots()).map(|()| runner)
     }
@@ -226,6 +237,23 @@ impl<'a> Runner<'a> {
         self.host().play(game, self.engine(), contestants)
     }
 
+    fn changed_file(&self, fixture: Fixture) -> Option<Fault> {
+        let of_bots = || fixture.bots.iter().find_map(|bot| self.bots_pins[*bot].breach());
+        self.engine_pins.breach().or_else(of_bots)
+    }
+
+    fn changed_hello(&self, fixture: Fixture, played: &Played) -> Option<Fault> {
+        fixture.bots.iter().zip(&played.identities).find_map(|(bot, said)| {
+            let (bot, BotIdentity { name, version }) = (&self.setup.bots[*bot], said.as_ref()?);
+            ((name, version) != (&bot.name, &bot.version)).then(|| {
+                pins::changed(format!(
+                    "the bot `{}` {} now says in its hello that it is `{name:.100}` {version:.100}",
+                    bot.name, bot.version
+                ))
+            })
+        })
+    }
+
     /// A process gets a new folder, which `home` keeps for the game.
     fn contestant<'s>(
         &'s self,
@@ -254,6 +282,9 @@ impl Lane for &Runner<'_> {
     fn attempt(&mut self, trial: Trial) -> Result<Attempt, Error> {
         let (started, fixture) = (Instant::now(), self.schedule.fixture(trial));
         let game = self.game(self.suite.request.secret.game(fixture.index), fixture.decks);
+        if let Some(fault) = self.changed_file(fixture) {
+            return Ok(unplayed(Ending::Errored(fault), Measurements::default()));
+        }
         let played = self.play(&game, fixture);
         let mut measurements =
             Measurements { seconds: started.elapsed().as_secs_f64(), ..Measurements::default() };
@@ -262,10 +293,14 @@ impl Lane for &Runner<'_> {
             // The signal may have ended a player too, and that must not cost it the game.
             Ok(played) if !self.supervisor.interrupt().is_raised() => played,
             Ok(_) | Err(Stop::Interrupted) => {
-                let record = AttemptRecord::new(Ending::Interrupted, measurements);
-                return Ok(Attempt { record, evidence: Evidence::new() });
+                return Ok(unplayed(Ending::Interrupted, measurements));
             }
         };
+        if let Some(fault) =
+            self.changed_file(fixture).or_else(|| self.changed_hello(fixture, &played))
+        {
+            return Ok(unplayed(Ending::Errored(fault), measurements));
+        }
         let (decks, result) =
             (game.decks.each_ref().map(DeckEntry::of), GameResult::of(&played.record));
         let row = Row::new(
@@ -279,6 +314,9 @@ impl Lane for &Runner<'_> {
         let outcomes = row.outcomes(fixture);
         measurements.score = outcomes.score;
         measurements.counts.insert("decisions".to_owned(), row.result.step_count);
+        if row.result.is_forfeit() {
+            measurements.counts.insert(ledger::FORFEITS.to_owned(), 1);
+        }
         let ending = match outcomes.own {
             Outcome::Errored => Ending::Errored(unrated(&row.result)),
             _ => Ending::Finished,
@@ -291,6 +329,11 @@ impl Lane for &Runner<'_> {
         evidence.insert(ledger::PART.to_owned(), line(&row));
         Ok(Attempt { record, evidence })
     }
+}
+
+/// It has no row, so no ledger and no rating has it.
+fn unplayed(ending: Ending, measurements: Measurements) -> Attempt {
+    Attempt { record: AttemptRecord::new(ending, measurements), evidence: Evidence::new() }
 }
 
 /// A bot may have brought it about, so a second attempt would be a second chance.

@@ -1,17 +1,18 @@
 //! A config that has loaded, with what it names on this machine.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{self, Path, PathBuf};
 
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use vetrun_duel::Builtin;
 use vetrun_engine::{Gate, Plan, Purpose, Store, SuitePath};
 use vetrun_input::Problems;
 use vetrun_spellbench::json::MAX_LINE_BYTES;
 
 use super::config::{Bot, Config};
+use super::pins::Pins;
 use super::program::{Lack, Program, fill, find_input};
 use super::request::{Options, Request};
 use super::schedule::Schedule;
@@ -173,6 +174,14 @@ impl Player {
 }
 
 impl BotProgram {
+    /// The hashes of its program and its inputs. `outputs` are the folders that the run writes.
+    pub(super) fn code(&self, pins: &mut Pins, outputs: &[PathBuf]) -> io::Result<Value> {
+        let program = self.program.code(pins)?;
+        let inputs = self.inputs.iter().map(|input| pins.add_input(input, outputs));
+        let inputs = inputs.collect::<io::Result<Vec<_>>>()?;
+        Ok(json!([program, inputs]))
+    }
+
     /// All that the config names for it, by canonical path.
     pub(super) fn paths(&self) -> impl Iterator<Item = &Path> {
         self.program.paths().chain(self.checkpoint.iter().chain(&self.inputs).map(PathBuf::as_path))

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use vetrun_arena::tournament::{self, LEADERBOARD_PAGE};
+use vetrun_arena::tournament::{self, LEADERBOARD_PAGE, Soundness};
 use vetrun_engine::Store;
 use vetrun_report::terminal::{inert, inert_lines};
 use vetrun_report::{Failure, Report, console};
@@ -32,14 +32,20 @@ pub(super) fn publish(args: &PublishArgs, store: &Store) -> Result<u8, Failure> 
 }
 
 pub(super) fn validate(Args { tournament_dir }: &Args) -> Result<u8, Failure> {
-    let findings = tournament::validate(tournament_dir);
-    if !findings.is_empty() {
-        findings.iter().for_each(|finding| console::note(&format!("FAIL {finding}")));
-        return Ok(FAILED);
-    }
+    let Soundness { status, is_page_rebuilt } = match tournament::validate(tournament_dir) {
+        Ok(soundness) => soundness,
+        Err(findings) => {
+            findings.iter().for_each(|finding| console::note(&format!("FAIL {finding}")));
+            return Ok(FAILED);
+        }
+    };
     let folder = inert(&tournament_dir.to_string_lossy());
     console::data(|out| {
-        Ok(writeln!(out, "OK {folder}: its files match their hashes, and its ratings its ledger")?)
+        write!(out, "OK {folder}: its files match their hashes, and its ratings its ledger.")?;
+        if !is_page_rebuilt {
+            write!(out, " {LEADERBOARD_PAGE} is another arena's, and only its hash is checked.")?;
+        }
+        Ok(writeln!(out, " {}.", status.meaning())?)
     })?;
     Ok(0)
 }

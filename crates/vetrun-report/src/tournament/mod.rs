@@ -1,5 +1,6 @@
 //! What a tournament shows beyond any run: ratings, and how each two bots fared.
 
+mod forfeits;
 mod text;
 
 use std::collections::BTreeMap;
@@ -10,6 +11,7 @@ use vetrun_arena::tournament::{BotRow, GameCounts, MatchupRow, Standings, Status
 use vetrun_engine::Error;
 
 use crate::Report;
+pub(crate) use forfeits::weigh_forfeits;
 pub(crate) use text::{write_game, write_tournament};
 
 #[derive(Serialize, JsonSchema)]

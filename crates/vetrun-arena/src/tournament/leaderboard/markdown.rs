@@ -2,12 +2,14 @@
 
 use super::document::{BotRow, Fraction, Leaderboard, MatchupRow, NOTES, RatedBot, Status, Table};
 use super::tally::{GameCounts, Record};
+use crate::tournament::RunStatus;
 
-pub(crate) fn markdown(board: &Leaderboard) -> String {
+pub(crate) fn markdown(board: &Leaderboard, status: RunStatus) -> String {
     let Table { games, rating_bootstrap: bootstrap, .. } = &board.table;
     let GameCounts { total, rated, forfeit, halted, truncated } = games;
     let mut blocks = vec![
         format!("# Leaderboard: {}", plain(&board.format)),
+        format!("**{}.**", status.meaning()),
         format!(
             "{rated} of {total} games are rated, {forfeit} of them by a forfeit. {halted} halted and \
              {truncated} were truncated. {} {} is fixed at 1000 Elo. Intervals rest on {} replicates.",
@@ -117,7 +119,9 @@ fn shown(value: Option<impl ToString>) -> String {
 /// A name that stays text in Markdown, and on its line.
 fn plain(name: &str) -> String {
     let escaped = |letter: char| match letter {
-        '\\' | '|' | '<' | '[' | '`' | '*' | '&' => format!("\\{letter}"),
+        '\\' | '|' | '<' | '[' | '`' | '*' | '&' | '_' | '~' => format!("\\{letter}"),
+        // These turn the text after them around.
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => letter.escape_default().to_string(),
         _ if letter.is_control() => " ".to_owned(),
         _ => letter.to_string(),
     };

@@ -36,6 +36,17 @@ pub enum RunStatus {
     Aborted,
 }
 
+impl RunStatus {
+    /// What it means for a reader of the ratings.
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Complete => "The run is complete",
+            Self::Invalid => "The run is invalid: the engine broke a rule, so no rating stands",
+            Self::Aborted => "The run was aborted: the ratings are of only a part of its games",
+        }
+    }
+}
+
 impl fmt::Display for RunStatus {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(formatter)

@@ -24,7 +24,7 @@ use crate::KIND;
 pub use books::RunStatus;
 use books::{Books, Isolation, Testimony};
 pub(crate) use folder::{Folder, Tenancy};
-pub use validate::validate;
+pub use validate::{Soundness, validate};
 
 const COMMITMENT: &str = "COMMITMENT.json";
 const CONFIG: &str = "config.json";
@@ -95,7 +95,8 @@ impl Folder {
         })?;
         let board = books.leaderboard();
         self.write_json(LEADERBOARD, &board.to_json())?;
-        self.write(LEADERBOARD_PAGE, |out| out.write_all(markdown(&board).as_bytes()))?;
+        let status = books.status();
+        self.write(LEADERBOARD_PAGE, |out| out.write_all(markdown(&board, status).as_bytes()))?;
 
         let is_sealed = standing.enforced.files
             && standing.enforced.privileges
@@ -120,7 +121,7 @@ impl Folder {
             folder: self.0.clone(),
             games: board.table.games,
             leaderboard_status: board.table.status,
-            status: books.status(),
+            status,
         })
     }
 

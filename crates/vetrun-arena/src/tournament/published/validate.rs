@@ -23,13 +23,22 @@ use crate::tournament::setup::{Entrant, Setup};
 /// The release of SpellBench's own arena whose folders we can check too.
 const REFERENCE_VERSION: &str = "0.3.0";
 
-/// Every way in which the folder is not what its manifest says. There is none if it is sound.
-pub fn validate(folder: &Path) -> Vec<String> {
+/// A folder that is what its manifest says.
+pub struct Soundness {
+    pub status: RunStatus,
+    /// Another arena's page is checked by its hash alone.
+    pub is_page_rebuilt: bool,
+}
+
+/// An `Err` has every way in which the folder is not what its manifest says.
+pub fn validate(folder: &Path) -> Result<Soundness, Vec<String>> {
     let mut audit = Audit { folder, findings: Vec::new() };
-    if let Err(finding) = audit.all() {
-        audit.findings.push(finding);
+    match audit.all() {
+        Ok(soundness) if audit.findings.is_empty() => return Ok(soundness),
+        Ok(_) => {}
+        Err(finding) => audit.findings.push(finding),
     }
-    audit.findings
+    Err(audit.findings)
 }
 
 /// An `Err` is a finding that leaves nothing more to check.
@@ -39,7 +48,7 @@ struct Audit<'a> {
 }
 
 impl Audit<'_> {
-    fn all(&mut self) -> Result<(), String> {
+    fn all(&mut self) -> Result<Soundness, String> {
         let manifest = self.document(MANIFEST)?;
         let version: String = field(&manifest, "/tournament/arena_version")?;
         if ![ARENA_VERSION, REFERENCE_VERSION].contains(&&*version) {
@@ -60,7 +69,8 @@ impl Audit<'_> {
         let schedule = Schedule::of(&setup.config);
         let books = self.ledger(&setup, &schedule, &said.secret)?;
         let board = books.leaderboard();
-        self.leaderboard(&board, said.arena_version == ARENA_VERSION)?;
+        let (status, is_ours) = (books.status(), said.arena_version == ARENA_VERSION);
+        self.leaderboard(&board, status, is_ours)?;
         let rebuilt = books.manifest(&said, board.table.status, files);
         for (key, _) in manifest.as_object().into_iter().chain(rebuilt.as_object()).flatten() {
             let finding = format!("`{key}` in {MANIFEST} does not follow from the other files");
@@ -68,7 +78,7 @@ impl Audit<'_> {
                 self.findings.push(finding);
             }
         }
-        Ok(())
+        Ok(Soundness { status, is_page_rebuilt: is_ours })
     }
 
     fn read(&self, name: &str) -> Result<Vec<u8>, String> {
@@ -180,10 +190,15 @@ impl Audit<'_> {
     }
 
     /// Another arena words its notes and its page in its own way, so only its figures must agree.
-    fn leaderboard(&mut self, board: &Leaderboard, is_ours: bool) -> Result<(), String> {
+    fn leaderboard(
+        &mut self,
+        board: &Leaderboard,
+        status: RunStatus,
+        is_ours: bool,
+    ) -> Result<(), String> {
         if is_ours {
             self.expect(LEADERBOARD, &line(&board.to_json()), LEDGER)?;
-            return self.expect(LEADERBOARD_PAGE, markdown(board).as_bytes(), LEDGER);
+            return self.expect(LEADERBOARD_PAGE, markdown(board, status).as_bytes(), LEDGER);
         }
         let agrees = has_figures(&self.document(LEADERBOARD)?, &board.to_json());
         self.findings

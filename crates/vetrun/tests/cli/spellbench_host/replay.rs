@@ -35,7 +35,7 @@ fn a_transcript_replays_until_it_is_changed() {
         (rows[..16].join("\n"), "it ends where the host sends"),
         (format!("{text}{}", rows[0]), "comes after the game's end"),
         (text.replacen("host_to_agent", "aside", 1), "line 3 is not a row"),
-        (String::new(), "lacks the reset"),
+        (String::new(), "replay the stored one"),
     ] {
         replay(&changed).exits(1).prints(cause);
     }

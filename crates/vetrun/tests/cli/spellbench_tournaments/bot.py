@@ -14,6 +14,8 @@ for line in sys.stdin:
     reply: dict[str, object] = {"response_type": "ack"}
     if kind == "hello":
         reply = {"response_type": "hello_ok", "bot": {"name": name, "version": "1"}}
+        if deed == "drifts" and os.path.exists("results"):
+            reply["bot"] = {"name": name, "version": "2"}
         if deed == "needs":
             reply["requires"] = {"extensions": arguments[:1]}
     elif kind == "game_start" and deed == "waits":

@@ -76,6 +76,8 @@ fn everything_published(project: &Project, folder: &str) -> [String; 7] {
 
 #[track_caller]
 fn assert_sound(project: &Project, status: &str) {
-    project.vetrun("as spellbench validate results").exits(0).prints("OK results");
+    let ran = project.vetrun("as spellbench validate results").exits(0).prints("OK results");
+    assert!(!ran.prints(status).stdout.contains("only its hash"));
+    assert!(project.read("results/LEADERBOARD.md").lines().nth(2).unwrap().contains(status));
     assert_eq!(document(project, "manifest.json")["run"]["status"], status);
 }

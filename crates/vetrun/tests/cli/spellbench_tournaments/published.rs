@@ -132,7 +132,11 @@ fn a_folder_is_replaced_only_if_a_run_file_can_give_it_again() {
 
     project.edit("results/manifest.json", "vetrun/1", "0.3.0");
     project.vetrun("run config.json").exits(2).tells("is not empty");
-    project.vetrun("as spellbench validate results").exits(0);
+    project.vetrun("as spellbench validate results").exits(0).prints("only its hash is checked");
+    configure(&project, json!({"tournament_dir": "again"}));
+    std::fs::remove_file(&earlier).unwrap();
+    project.vetrun("run config.json").exits(2).tells("can give again");
+    assert_eq!(everything_published(&project, "again"), first);
     configure(&project, json!({"tournament_dir": "."}));
     project.vetrun("run config.json").exits(2).tells("is not empty");
 }
@@ -146,4 +150,12 @@ fn paths_start_at_the_config_and_in_spellbenchs_manner_where_it_is_run() {
     assert!(project.path("league/out/manifest.json").exists() && !project.path("out").exists());
     project.vetrun("as spellbench run league/config.json").exits(0);
     assert!(project.read("out/config.json").contains(r#""tournament_dir":"${OUT}""#));
+}
+
+#[test]
+fn a_name_stays_text_on_the_page() {
+    let bots = [builtin("first"), python("_a_ ~~b~~\u{202e}", &[])];
+    let project = tournament(json!({"bots": bots, "pairs_per_matchup": 1}));
+    project.vetrun("run config.json").exits(0);
+    assert!(project.read("results/LEADERBOARD.md").contains(r"| \_a\_ \~\~b\~\~\u{202e} 1 |"));
 }

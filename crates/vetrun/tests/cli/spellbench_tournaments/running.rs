@@ -105,6 +105,53 @@ fn an_interrupted_run_is_published_as_far_as_it_came() {
 }
 
 #[test]
+fn a_file_that_is_replaced_stops_the_run_and_costs_no_game() {
+    let (project, child) = held_up();
+    project.write("bots/copy", project.read("bots/bot.py"));
+    std::fs::rename(project.path("bots/copy"), project.path("bots/bot.py")).unwrap();
+    std::fs::remove_file(project.path("bots/hold")).unwrap();
+    let ran = Ran::of(child).exits(3);
+    assert!(ran.to_string().contains("bot.py changed during the run"), "{ran}");
+    assert_sound(&project, "aborted");
+    assert_eq!(ledger(&project).len(), 4);
+    project.vetrun("run config.json --resume").exits(0);
+    assert_eq!(document(&project, "manifest.json")["games"]["natural"], 8);
+}
+
+#[test]
+fn a_bot_that_says_it_is_another_is_not_rated() {
+    let project = tournament(json!({"bots": [builtin("first"), python("mine", &["drifts"])]}));
+    let ran = project.vetrun("run config.json --no-sandbox").exits(3);
+    assert!(ran.to_string().contains("that it is `mine` 2"), "{ran}");
+    assert!(ledger(&project).is_empty());
+}
+
+#[test]
+fn a_resume_refuses_a_changed_input() {
+    let mut bot = python("mine", &[]);
+    bot["evaluation_inputs"] = json!(["."]);
+    let project = tournament(json!({"bots": [builtin("first"), bot], "pairs_per_matchup": 1}));
+    project.write("book/policy", "max");
+    project.vetrun("run config.json").exits(0);
+    project.vetrun("run config.json --resume").exits(0);
+    project.write("book/policy", "min");
+    project.vetrun("run config.json --resume").exits(2).tells("changed in: bots");
+}
+
+#[test]
+fn forfeits_alone_show_no_strength() {
+    let project = tournament(json!({
+        "bots": [builtin("first"), python("frail", &["dies"])],
+        "gate": {"stronger": "first", "than": "frail", "elo": [0, 200]},
+        "pairs_per_matchup": 20,
+    }));
+    let reason = "inconclusive: every rated game is a forfeit";
+    let ran = project.vetrun("as spellbench run config.json").exits(1).tells(reason);
+    ran.tells("(16 of 16 rated games ended in a forfeit)");
+    project.vetrun("run config.json --resume").exits(3).prints(reason);
+}
+
+#[test]
 fn a_forfeit_is_a_rated_loss() {
     let project = tournament(
         json!({"bots": [builtin("first"), python("frail", &["dies"])], "pairs_per_matchup": 1}),
