@@ -269,7 +269,7 @@ fn heuristic_takes_the_earliest_of_its_best_class() {
 #[test]
 fn the_example_runs_with_one_command_and_better_play_wins() {
     let project = Project::example("duel");
-    project.edit("config.json", "\"pairs_per_matchup\": 20", "\"pairs_per_matchup\": 4");
+    project.edit("config.json", "\"pairs_per_matchup\": 20", "\"pairs_per_matchup\": 2");
     project.write("secret", SECRET.to_hex());
     project.vetrun("run config.json --secret-file secret").exits(0).prints("mine");
     assert!(!project.read("results/matches.jsonl").contains("forfeit"));

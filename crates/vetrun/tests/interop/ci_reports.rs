@@ -50,6 +50,7 @@ fn the_action_fails_with_the_verdict_and_still_publishes_its_summary() {
     ]);
     let (project, action) = (Project::with_stand_in(&suite), action());
     project.executable("tools/gh", "#!/bin/sh\necho \"$@\" >posted");
+    fs::create_dir(project.path("results")).unwrap();
     let step = |id: &str, args: &str| {
         let mut steps = action["runs"]["steps"].as_array().unwrap().iter();
         let script = steps.find(|step| step["id"] == id).unwrap()["run"].as_str().unwrap();
