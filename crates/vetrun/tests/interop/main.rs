@@ -19,7 +19,6 @@ mod lint;
 mod metewand_cache;
 mod metewand_plan;
 mod metewand_records;
-mod metewand_runs;
 mod metewand_workers;
 mod opencode;
 mod replay;
