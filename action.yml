@@ -89,12 +89,24 @@ runs:
       env:
         SUMMARY: ${{ steps.places.outputs.results }}/summary.md
         GH_TOKEN: ${{ inputs.comment-token }}
-        PULL_REQUEST: ${{ github.event.pull_request.html_url }}
+        GH_REPO: ${{ github.repository }}
+        PULL_REQUEST: ${{ github.event.pull_request.number }}
+        # It tells this suite's comment from those of other suites and actions.
+        MARK: "<!-- vetrun: ${{ github.workflow }}: ${{ inputs.artifact }} -->"
       # An earlier pass must not stay up as the last word.
       run: |
         [ -f "$SUMMARY" ] || echo "### vetrun gave no verdict; the job's log says why" >"$SUMMARY"
         cat "$SUMMARY" >>"$GITHUB_STEP_SUMMARY"
-        if [ -n "$GH_TOKEN" ] && [ -n "$PULL_REQUEST" ]; then
-          gh pr comment "$PULL_REQUEST" --edit-last --create-if-none --body-file "$SUMMARY" ||
-            echo "::warning::The summary could not be posted. A pull request from a fork has no right to."
-        fi
+        [ -n "$GH_TOKEN" ] && [ -n "$PULL_REQUEST" ] || exit 0
+        post() {
+          local issues='repos/{owner}/{repo}/issues' body=$RUNNER_TEMP/vetrun-comment own
+          { printf '%s\n\n' "$MARK"; cat "$SUMMARY"; } >"$body"
+          own=$(gh api --paginate "$issues/$PULL_REQUEST/comments" \
+            --jq '.[] | select(.user.type == "Bot" and (.body | startswith(env.MARK))) | .id' | tail -n 1) || return
+          if [ -n "$own" ]; then
+            gh api --silent -X PATCH "$issues/comments/$own" -F "body=@$body"
+          else
+            gh api --silent "$issues/$PULL_REQUEST/comments" -F "body=@$body"
+          fi
+        }
+        post || echo "::warning::The summary could not be posted. A pull request from a fork has no right to."

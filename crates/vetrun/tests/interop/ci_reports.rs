@@ -49,7 +49,7 @@ fn the_action_fails_with_the_verdict_and_still_publishes_its_summary() {
         ("c", "init; answer hi", "answer_contains: hi"),
     ]);
     let (project, action) = (Project::with_stand_in(&suite), action());
-    project.executable("tools/gh", "#!/bin/sh\necho \"$@\" >posted");
+    project.executable("tools/gh", "#!/bin/sh\necho \"$@\" >posted; cat listed 2>/dev/null || :");
     fs::create_dir(project.path("results")).unwrap();
     let step = |id: &str, args: &str| {
         let mut steps = action["runs"]["steps"].as_array().unwrap().iter();
@@ -67,6 +67,7 @@ fn the_action_fails_with_the_verdict_and_still_publishes_its_summary() {
             ("GITHUB_STEP_SUMMARY", "job.md"),
             ("GH_TOKEN", "dummy"),
             ("PULL_REQUEST", "7"),
+            ("MARK", "<!-- vetrun: evals -->"),
         ]);
         ran(&mut bash)
     };
@@ -80,7 +81,11 @@ fn the_action_fails_with_the_verdict_and_still_publishes_its_summary() {
     step("run", "--case 'a b'\n--trials 2").exits(1).prints("0/2");
     step("summary", "").exits(0);
     assert!(project.read("job.md").contains("### ❌ fail: "));
-    assert!(project.read("posted").contains("comment 7 --edit-last"));
+    assert!(project.read("posted").contains("issues/7/comments -F body=@"));
+    assert!(project.read("tools/vetrun-comment").starts_with("<!-- vetrun: evals -->\n\n### "));
+    project.write("listed", "41\n");
+    step("summary", "").exits(0);
+    assert!(project.read("posted").contains("-X PATCH repos/{owner}/{repo}/issues/comments/41 "));
     for kept in ["junit.xml", "trials.csv", "report.html", "store/runs"] {
         assert!(project.path("results").join(kept).exists(), "{kept}");
     }
