@@ -244,5 +244,5 @@ interface Tournament {
   games: Record<'total' | 'rated' | 'forfeit' | 'halted' | 'truncated', number>;
   unrated?: string;
   ratings: (Results & { elo?: number; forfeits: Record<string, number>; halts: number })[];
-  matchups: (Results & { opponent: string; score?: number })[];
+  matchups: (Results & { opponent: string; score?: number; p_value?: number })[];
 }

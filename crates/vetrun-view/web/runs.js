@@ -55,8 +55,12 @@ function listingRow(id, run) {
       h('code.quiet.below', id),
     ],
     moment(run.created),
-    `${whole(passed)}/${whole(planned)}`,
-    percentRange(run.interval),
+    [
+      `${whole(passed)}/${whole(planned)}`,
+      run.arms.length > 1 && h('span.quiet.below', 'all arms'),
+    ],
+    // A pool of arms has no rate, and a game passes whoever wins it.
+    run.arms.length === 1 && run.kind !== 'tournament' ? percentRange(run.interval) : UNKNOWN,
     run.scripted ? UNKNOWN : totalCost(run),
     run.verdict &&
       run.kind !== 'tournament' &&

@@ -193,7 +193,7 @@ pub(super) fn points(difference: f64) -> String {
     match (difference * 100.0).abs() {
         ..1e-9 => "0".to_owned(),
         ..0.95 => format!("{:+.1}", (difference * 100.0).abs().max(0.1).copysign(difference)),
-        _ => format!("{:+.0}", difference * 100.0),
+        _ => format!("{:+}", (difference * 100.0).round()),
     }
 }
 

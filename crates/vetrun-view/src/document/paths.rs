@@ -37,7 +37,7 @@ pub(super) fn of(Report { run, standing, .. }: &Report) -> Vec<Path> {
             path.move_to(counted, position);
         }
     }
-    paths.iter_mut().for_each(Path::thin);
+    paths.iter_mut().for_each(|path| path.end_at(counted));
     paths
 }
 
@@ -54,7 +54,12 @@ impl Path {
     }
 
     /// Keeps both ends, and an even sample between them.
-    fn thin(&mut self) {
+    fn end_at(&mut self, counted: u64) {
+        if let Some(&(_, toward_pass, toward_fail)) =
+            self.points.last().filter(|last| last.0 < counted)
+        {
+            self.points.push((counted, toward_pass, toward_fail));
+        }
         let (size, stride) = (self.points.len(), self.points.len().div_ceil(MOST_POINTS));
         let points = self.points.iter().enumerate();
         let kept = points.filter(|(index, _)| index % stride == 0 || index + 1 == size);

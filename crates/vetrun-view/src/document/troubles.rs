@@ -62,9 +62,14 @@ impl Troubles {
             }
         }
         let mut groups = Vec::from_iter(gathering.groups.into_values());
-        groups.sort_by(|one, other| one.rank().cmp(&other.rank()));
+        // An error is the last thing to leave out, even a baseline's.
+        let is_check = |group: &Group| group.outcome != Outcome::Errored;
+        groups.sort_by(|one, other| {
+            (is_check(one), one.rank()).cmp(&(is_check(other), other.rank()))
+        });
         let more = groups.len().saturating_sub(MOST_GROUPS);
         groups.truncate(MOST_GROUPS);
+        groups.sort_by(|one, other| one.rank().cmp(&other.rank()));
         Ok(Self { groups, more })
     }
 }

@@ -16,7 +16,7 @@ function resultsInWords({ wins, draws, losses }) {
 }
 
 /** @param {Tournament} tournament */
-export function ratingsCard({ anchor, unrated, ratings }) {
+export function ratingsCard({ anchor, unrated, ratings, matchups }) {
   const elo = (/** @type {number} */ rating) => String(Math.round(rating));
   const rows = ratings.map((rating) => {
     const forfeits = Object.entries(rating.forfeits).map(
@@ -49,15 +49,30 @@ export function ratingsCard({ anchor, unrated, ratings }) {
     'Ratings',
     `Elo with 95% intervals. The anchor is fixed at ${ANCHOR_ELO}.`,
     unrated && notice('unsure', 'No ratings:', `${unrated}.`),
+    matchups.some(({ interval }) => interval && interval[0] === interval[1]) &&
+      notice(
+        'unsure',
+        'These intervals are too narrow,',
+        'since all pairs of a matchup ended alike. Its sign test holds.',
+      ),
     intervalPlot(rows, linearScale(Math.min(...ends), Math.max(...ends), elo, 1)),
   );
+}
+
+/** @param {number | undefined} p */
+function signTest(p) {
+  if (p === undefined) return '';
+  return `; sign test p ${p < 0.001 ? '< 0.001' : `= ${p.toFixed(3)}`}`;
 }
 
 /** @param {Tournament} tournament */
 export function matchupsCard({ matchups }) {
   const { shown, pager } = paged(matchups, MATCHUPS_A_PAGE, 'matchups');
   const rows = shown.map((it) => ({
-    label: [`${it.bot} against ${it.opponent}`, h('span.quiet.below', resultsInWords(it))],
+    label: [
+      `${it.bot} against ${it.opponent}`,
+      h('span.quiet.below', resultsInWords(it) + signTest(it.p_value)),
+    ],
     value: it.score,
     interval: it.interval,
     text: percent(it.score),

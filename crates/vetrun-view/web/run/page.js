@@ -96,9 +96,10 @@ function runFigures(summary) {
   const some = (/** @type {number | undefined} */ number) => (number ? whole(number) : null);
   const isListPrice = summary.arms.some((arm) => arm.list_price);
   const basis = summary.scripted ? ', made up' : isListPrice ? ' at list price' : '';
+  const passed = summary.arms.length > 1 ? 'Passed, all arms' : 'Passed';
   return figures([
     [
-      summary.tournament ? 'Rated games' : summary.benchmark ? 'Accepted' : 'Passed',
+      summary.tournament ? 'Rated games' : summary.benchmark ? 'Accepted' : passed,
       `${whole(tally.passed)} of ${whole(tally.planned)}`,
     ],
     ['Forfeits', some(summary.tournament?.games.forfeit)],
