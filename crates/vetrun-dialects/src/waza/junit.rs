@@ -53,5 +53,5 @@ pub(super) fn write(suites: &[TestSuite], out: &mut dyn Write) -> io::Result<()>
     let mut report = Report::new("waza");
     report.set_time(suites.iter().filter_map(|suite| suite.time).sum());
     report.add_test_suites(suites.iter().cloned());
-    out.write_all(report.to_string().map_err(io::Error::other)?.as_bytes())
+    vetrun_report::export::write_junit(&report, out)
 }

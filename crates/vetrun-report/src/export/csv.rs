@@ -36,22 +36,32 @@ pub fn csv(report: &Report, out: &mut dyn Write) -> Result<Warnings, Error> {
     let mut sheet = WriterBuilder::new().quote_style(QuoteStyle::NonNumeric).from_writer(out);
     let header = COLUMNS.into_iter().chain(counts.iter().map(|name| name.as_str()));
     sheet.write_record(header.map(as_text)).map_err(failed_write)?;
+    let mut warnings = Warnings::new();
     for trial in report.standing.trials() {
-        sheet.write_record(row(report, trial, &counts)?).map_err(failed_write)?;
+        let trajectory = report.trajectory(trial.trial).unwrap_or_else(|error| {
+            warnings.push(format!(
+                "the answer of {} is left out: {error}",
+                report.run.plan.name(trial.trial)
+            ));
+            None
+        });
+        let answer = trajectory.map(|trajectory| trajectory.answer).unwrap_or_default();
+        sheet.write_record(row(report, trial, &answer, &counts)?).map_err(failed_write)?;
     }
     sheet.flush()?;
-    Ok(Warnings::new())
+    Ok(warnings)
 }
 
 fn row(
     report: &Report,
     standing: &TrialStanding,
+    answer: &str,
     counts: &BTreeSet<&String>,
 ) -> Result<Vec<String>, Error> {
     let (plan, trial, grounds) = (&report.run.plan, standing.trial, report.grounds(standing)?);
     let trouble = Vec::from_iter(grounds.checks.iter().filter(|check| check.is_trouble()));
     let error = grounds.fault.map(|fault| format!("{}: {}", fault.cause, fault.detail));
-    let answer = report.trajectory(trial)?.map(|trajectory| trajectory.answer);
+
     let fixed: [String; COLUMNS.len()] = [
         as_text(&report.run.id),
         as_text(&plan.name(trial)),
@@ -67,7 +77,7 @@ fn row(
         as_text(&Vec::from_iter(trouble.iter().map(|check| &*check.check)).join("\n")),
         as_text(&Vec::from_iter(trouble.iter().map(|check| &*check.seen)).join("\n")),
         as_text(&error.unwrap_or_default()),
-        as_text(&answer.unwrap_or_default()),
+        as_text(answer),
     ];
     let own = grounds.record.map(|record| record.measurements.counts).unwrap_or_default();
     Ok(fixed.into_iter().chain(counts.iter().map(|name| or_empty(own.get(*name)))).collect())

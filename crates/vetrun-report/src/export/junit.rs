@@ -7,6 +7,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use vetrun_engine::{Outcome, TrialStanding, Verdict};
 
 use super::Warnings;
+use crate::terminal::style::steers;
 use crate::{Error, Report};
 
 pub fn junit(report: &Report, out: &mut dyn Write) -> Result<Warnings, Error> {
@@ -46,8 +47,21 @@ pub fn junit(report: &Report, out: &mut dyn Write) -> Result<Warnings, Error> {
     }
     let mut document = quick_junit::Report::new(format!("{}{label}", run.plan.suite));
     document.add_test_suites(suites);
-    out.write_all(document.to_string().map_err(io::Error::other)?.as_bytes())?;
+    write_xml(&document, out)?;
     Ok(Warnings::new())
+}
+
+/// The library leaves in some characters that make a reader refuse the whole file.
+pub fn write_xml(document: &quick_junit::Report, out: &mut dyn Write) -> io::Result<()> {
+    let xml = document.to_string().map_err(io::Error::other)?;
+    let mut safe = String::with_capacity(xml.len());
+    for c in xml.chars() {
+        match steers(c) && !c.is_ascii_whitespace() {
+            true => safe.extend(c.escape_default()),
+            false => safe.push(c),
+        }
+    }
+    out.write_all(safe.as_bytes())
 }
 
 fn status(report: &Report, trial: &TrialStanding) -> Result<TestCaseStatus, Error> {

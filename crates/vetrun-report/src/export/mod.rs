@@ -14,7 +14,7 @@ use std::io::Write;
 use serde_json::Value;
 
 pub use self::csv::csv;
-pub use junit::junit;
+pub use junit::{junit, write_xml as write_junit};
 pub use markdown::markdown;
 pub use otlp::{Attributes, Span, Trace};
 pub use traced::{FileNames, Traced};

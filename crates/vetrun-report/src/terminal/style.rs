@@ -39,10 +39,14 @@ pub(crate) fn answer(answer: Answer) -> String {
     }
 }
 
+/// Whether a character could steer a terminal, turn text around, or be refused by XML.
+pub(crate) fn steers(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+}
+
 /// One line of text from a user or an agent, with all that could steer a terminal written out.
 pub fn inert(text: &str) -> String {
-    let steers =
-        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut safe = String::with_capacity(text.len());
     for c in text.chars() {
         match c {

@@ -43,6 +43,15 @@ fn one_run_writes_every_report_as_export_does() {
 }
 
 #[test]
+fn junit_holds_nothing_that_xml_forbids() {
+    let project = Project::with_stand_in(
+        r#"cases: [{id: "a\uFFFF\u202E", prompt: "init; answer no", checks: [answer_contains: hi]}]"#,
+    );
+    project.vetrun("run --junit junit.xml").exits(1);
+    assert!(project.read("junit.xml").contains(r#"name="a\u{ffff}\u{202e}/1""#));
+}
+
+#[test]
 fn a_report_with_nowhere_to_go_stops_the_run_before_it_starts() {
     let project =
         Project::with_stand_in(&cases(&[("a", "init; answer hi", "answer_contains: hi")]));
