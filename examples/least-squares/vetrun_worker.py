@@ -196,7 +196,8 @@ def _reply(request: Object, methods: dict[str, _Method]) -> bytes:
         failure = {"code": "invalid_request", "message": str(error)}
     except Exception as error:  # noqa: BLE001 (whatever the benchmark raises, the runner must hear)
         sys.excepthook(type(error), error, error.__traceback__)
-        failure = {"code": "operation_failed", "message": repr(error)[:4096]}
+        # This cut only keeps the line within its limit. The runner masks secrets, and keeps less.
+        failure = {"code": "operation_failed", "message": repr(error)[:65536]}
     return _encode({"id": request["id"], "ok": False, "error": failure})
 
 

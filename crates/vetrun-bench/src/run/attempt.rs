@@ -78,6 +78,7 @@ impl Lane for Bench<'_> {
         {
             *message = format!("{message}: {damage}");
         }
+        measured.mask(&runner.secrets);
         let occasion = Occasion { runner, entrant, slot: &slot, job: &job, turn, started_at };
         let (mut summary, mut evidence) = occasion.documents(&mut measured)?;
         evidence.extend(logs(&measured));
@@ -96,7 +97,15 @@ impl Lane for Bench<'_> {
                 observed,
                 &mut summary,
             )?,
-            (None, Some(observed)) => warnings.extend(keep_files(&observed.result, &mut evidence)?),
+            (None, Some(observed)) => {
+                warnings.extend(keep_files(&observed.result, &mut evidence)?);
+                warnings.iter_mut().for_each(|warning| runner.secrets.mask_text(warning));
+                for (name, part) in &mut evidence {
+                    if name == evidence::METRICS || name.starts_with(evidence::RESULT) {
+                        runner.secrets.mask(part);
+                    }
+                }
+            }
             (None, None) => {}
         }
         evidence.insert(
@@ -148,6 +157,7 @@ fn ending(failure: &Failure) -> Ending {
     let overran = || Ending::OverLimit(CheckResult::new(code, false, "an answer in time", message));
     match failure.code {
         Code::InvalidResult | Code::ImplementationFailure => Ending::Finished,
+        Code::EvaluatorFailure if failure.is_answer_wrong => Ending::Finished,
         Code::ScientificTimeout => overran(),
         Code::PhaseTimeout if failure.role == Some(Role::Implementation) => overran(),
         _ => Ending::Errored(Fault {

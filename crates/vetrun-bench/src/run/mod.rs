@@ -40,6 +40,8 @@ pub struct Runner<'a> {
     input: (String, Vec<u8>),
     plan: Plan,
     schedule: Schedule,
+    /// For what workers say and write. The engine gets none, since it would also mask the roster and
+    /// the records, and a secret can be one of their words.
     secrets: Secrets,
     /// Only with an output folder.
     publisher: Option<Publisher>,
@@ -76,10 +78,6 @@ impl Runner<'_> {
 
     pub fn roster(&self) -> &Roster {
         &self.roster
-    }
-
-    pub fn secrets(&self) -> &Secrets {
-        &self.secrets
     }
 
     pub fn inputs(&self) -> impl Iterator<Item = io::Result<(String, Vec<u8>)>> + use<> {

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
-use vetrun_engine::{Again, Error, RunWriter, Trial};
+use vetrun_engine::{Again, Error, RunWriter, Secrets, Trial};
 use vetrun_metewand::{Diagnostic, Id, Repository, kind};
 
 use super::publisher::Publisher;
@@ -137,7 +137,7 @@ fn create(path: &Path, runner: &Runner<'_>) -> Result<RunWriter, Error> {
         plan,
         &Verdicts::of(plan).rubric(),
         runner.inputs(),
-        &runner.secrets,
+        &Secrets::default(),
     )?);
     // A rename replaces no folder that holds anything, such as another runner's run.
     fs::rename(draft.path(), path).map_err(storage)?;
@@ -160,7 +160,7 @@ fn revised(mut writer: RunWriter, runner: &Runner<'_>) -> Result<RunWriter, Erro
         plan.clone(),
         Verdicts::of(plan).rubric(),
         runner.inputs(),
-        &runner.secrets,
+        &Secrets::default(),
         &place,
     )?;
     Ok(writer)

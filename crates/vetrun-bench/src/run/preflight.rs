@@ -83,7 +83,8 @@ fn recipes<'a>(
     Recipes::resolve(supervisor, conditions, &suite.repository, &suite.settings, candidates)
 }
 
-/// A worker's logs and replies are masked as they come. The secrets are for what it writes in files.
+/// A worker's logs and replies are masked as they come. The secrets are for what it writes in files,
+/// and for what another quotes of those.
 fn resolve<'a>(
     suite: &'a Suite,
     launcher: Launcher<'_>,

@@ -59,7 +59,10 @@ impl Request {
 impl Suite {
     /// Whether `path` is a manifest: by its name, or by a key that no other suite has.
     pub fn is_at(path: &Path) -> bool {
-        let has_key = |text: String| text.lines().any(|line| line.starts_with("experiments:"));
+        let is_key = |line: &str| {
+            ["experiments:", "implementations:"].iter().any(|key| line.starts_with(key))
+        };
+        let has_key = |text: String| text.lines().any(is_key);
         path.is_file() && (path.ends_with(MANIFEST) || fs::read_to_string(path).is_ok_and(has_key))
     }
 

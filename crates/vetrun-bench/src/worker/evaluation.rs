@@ -51,16 +51,23 @@ impl Session<'_> {
         })?;
         let (reply, _) = timed(noted, || self.exchange(&request, None))?;
         let time = Duration::from_nanos(noted.value().unwrap_or(u64::MAX));
+        let with_verdict = |stop: Stop| {
+            stop.amend(|failure| {
+                if matches!(reply.verdict, Verdict::Invalid | Verdict::NotReached) {
+                    failure.is_answer_wrong = true;
+                    failure.message =
+                        format!("{}; its verdict was `{}`", failure.message, reply.verdict);
+                }
+            })
+        };
         if let Some(draft) = &reply.draft {
-            self.complete(Evaluate::METHOD, (folder.path(), DraftKind::Metrics), draft)?;
+            self.complete(Evaluate::METHOD, (folder.path(), DraftKind::Metrics), draft)
+                .map_err(with_verdict)?;
         }
         let metrics =
             outputs::check_metrics(folder.path(), &contract.metric_schema).map_err(|flaw| {
-                self.failure(
-                    Code::EvaluatorFailure,
-                    Evaluate::METHOD,
-                    format_args!("left invalid metrics: {flaw}"),
-                )
+                let deed = format!("left invalid metrics: {flaw}");
+                with_verdict(self.failure(Code::EvaluatorFailure, Evaluate::METHOD, deed))
             })?;
         Ok(Evaluated { verdict: reply.verdict, time, metrics })
     }

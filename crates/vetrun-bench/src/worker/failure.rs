@@ -26,6 +26,8 @@ pub struct Failure {
     pub role: Option<Role>,
     pub message: String,
     pub details: Object,
+    /// The evaluator had said so before it failed.
+    pub is_answer_wrong: bool,
     /// Of a worker that was started for one call. An attempt has its logs apart.
     pub logs: Option<Logs>,
 }
@@ -84,7 +86,14 @@ impl Code {
 
 impl Failure {
     pub(super) fn new(code: Code, message: impl fmt::Display) -> Self {
-        Self { code, role: None, message: message.to_string(), details: Object::new(), logs: None }
+        Self {
+            code,
+            role: None,
+            message: message.to_string(),
+            details: Object::new(),
+            is_answer_wrong: false,
+            logs: None,
+        }
     }
 
     /// `deed` completes a sentence that starts with the worker.

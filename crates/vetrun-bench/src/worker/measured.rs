@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use vetrun_engine::Secrets;
 use vetrun_metewand::protocol::HelloReply;
 use vetrun_metewand::record::{
     Completion, CpuTimeScope, Measurement, Measurements, Object, WorkerEnvironment,
@@ -11,6 +12,7 @@ use vetrun_metewand::{Id, TimingScope, Warmup, kind};
 use vetrun_process::{Enforced, Logs, Restrained};
 
 use super::provenance::{self, object};
+use super::resolve::mask_value;
 use super::session::Session;
 use super::{CheckedMetrics, CheckedResult, Conditions, Failure, Job, Stop, controls};
 
@@ -30,6 +32,31 @@ pub struct Measured {
     pub provenance: Object,
 }
 
+impl Measured {
+    /// With the secrets of all workers, since an evaluator may quote one from a result.
+    pub fn mask(&mut self, secrets: &Secrets) {
+        for seen in self.implementation.iter_mut().chain(&mut self.evaluator) {
+            secrets.mask(&mut seen.logs.stdout.head);
+            secrets.mask(&mut seen.logs.stderr.head);
+        }
+        if let Err(failure) = &mut self.outcome {
+            secrets.mask_text(&mut failure.message);
+            if let Some(error) = failure.details.get_mut("worker_error") {
+                mask_value(secrets, error);
+            }
+        }
+        let reuse = self.context.get_mut("worker_reuse");
+        let warmups = reuse.and_then(|it| it.get_mut("warmups_on_this_attempt")?.as_array_mut());
+        for warmup in warmups.into_iter().flatten() {
+            for key in ["result", "metrics", "message"] {
+                if let Some(quoted) = warmup.get_mut(key) {
+                    mask_value(secrets, quoted);
+                }
+            }
+        }
+    }
+}
+
 /// A valid result. It may still have missed the problem's target.
 #[derive(Debug)]
 pub struct Observed {
@@ -47,6 +74,8 @@ pub struct Observed {
 #[derive(Debug)]
 pub struct Seen {
     pub logs: Logs,
+    /// Whether the logs start where an earlier attempt's ended.
+    pub(super) is_continued: bool,
     pub(super) command_line: Vec<String>,
     pub(super) environment: WorkerEnvironment,
     pub(super) greeting: Option<HelloReply>,
@@ -54,8 +83,20 @@ pub struct Seen {
 
 impl Seen {
     pub(super) fn of(session: &Session<'_>) -> Self {
+        Self::with(session, session.logs(), false)
+    }
+
+    /// With only the logs that no earlier attempt has.
+    pub(super) fn lately(session: &mut Session<'_>) -> Self {
+        let is_continued = session.taken_bytes() > 0;
+        let logs = session.take_logs();
+        Self::with(session, logs, is_continued)
+    }
+
+    fn with(session: &Session<'_>, logs: Logs, is_continued: bool) -> Self {
         Self {
-            logs: session.logs(),
+            logs,
+            is_continued,
             command_line: session.command_line.clone(),
             environment: session.environment.clone(),
             greeting: session.greeting.clone(),

@@ -144,6 +144,11 @@ pub(super) fn check_result(
     schema: &Schema,
 ) -> Result<CheckedResult, Flaw> {
     let found = Described::<ResultManifest>::read(folder.path(), manifest)?;
+    // An evaluator is not told the manifest's name, and would judge data that nothing has checked.
+    let mut paths = found.tree.entries.iter().map(|entry| &entry.path);
+    if paths.any(|path| path.eq_ignore_ascii_case(RESULT) && path != manifest) {
+        return Err(format!("only its manifest may be named `{RESULT}`, and that is `{manifest}`"));
+    }
     found.require_exactly(&found.document.files)?;
     found.require_fit(found.document.schema.as_ref(), schema)?;
     let Described { tree, path, bytes, document, .. } = found;

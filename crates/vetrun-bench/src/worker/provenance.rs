@@ -112,9 +112,14 @@ fn logs(seen: &Seen) -> Value {
         json!({"retained_bytes": log.head.len(), "total_bytes": log.total_bytes, "truncated": is_cut})
     };
     let is_complete = seen.logs.stdout.is_complete && seen.logs.stderr.is_complete;
+    let scope = match (seen.is_continued, is_complete) {
+        (true, _) => "since_previous_attempt",
+        (false, true) => "worker_lifetime",
+        (false, false) => "worker_lifetime_to_snapshot",
+    };
     json!({
         "complete": is_complete,
-        "scope": if is_complete { "worker_lifetime" } else { "worker_lifetime_to_snapshot" },
+        "scope": scope,
         "stdout": log(&seen.logs.stdout),
         "stderr": log(&seen.logs.stderr),
     })

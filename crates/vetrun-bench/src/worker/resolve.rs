@@ -216,19 +216,24 @@ impl Worker {
     }
 
     pub(super) fn mask_value(&self, value: &mut Value) {
-        match value {
-            _ if self.secrets.is_empty() => {}
-            Value::String(text) => self.mask.mask_text(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.mask_value(item)),
-            Value::Object(fields) => {
-                for (mut key, mut value) in std::mem::take(fields) {
-                    self.mask.mask_text(&mut key);
-                    self.mask_value(&mut value);
-                    fields.insert(key, value);
-                }
-            }
-            _ => {}
+        if !self.secrets.is_empty() {
+            mask_value(&self.mask, value);
         }
+    }
+}
+
+pub(super) fn mask_value(secrets: &vetrun_engine::Secrets, value: &mut Value) {
+    match value {
+        Value::String(text) => secrets.mask_text(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| mask_value(secrets, item)),
+        Value::Object(fields) => {
+            for (mut key, mut value) in std::mem::take(fields) {
+                secrets.mask_text(&mut key);
+                mask_value(secrets, &mut value);
+                fields.insert(key, value);
+            }
+        }
+        _ => {}
     }
 }
 

@@ -102,7 +102,7 @@ impl<'a> Station<'a> {
             self.sessions().for_each(|session| session.child.stop());
         }
         let seen = [
-            self.solver.as_ref().map(|solver| Seen::of(&solver.session)),
+            self.solver.as_mut().map(|solver| Seen::lately(&mut solver.session)),
             self.judge.session.as_ref().filter(|_| notes.was_evaluated()).map(Seen::of),
         ];
         let restrained = self.solver.as_ref().map(|solver| solver.restrained).unwrap_or_default();
@@ -126,11 +126,19 @@ impl<'a> Station<'a> {
 
     fn attempt(&mut self, job: &Job<'a>, notes: &mut Notes) -> Result<Observed, Stop> {
         let serves = (job.specification.candidate.implementation.definition.id, job.policy());
-        let is_other = |solver: &mut Solver<'_>| {
+        let is_other = |solver: &Solver<'_>| {
             solver.serves.0 != serves.0 || solver.serves.1.name != serves.1.name
         };
-        if let Some(solver) = self.solver.take_if(is_other) {
+        if let Some(solver) = self.solver.take_if(|it| is_other(it) || it.session.has_full_log()) {
             solver.session.let_go();
+        }
+        match self.solver.as_mut().map(Solver::reset) {
+            // That is no fault of this slot, which gets a new process.
+            Some(Err(Stop::Failed(_))) => {
+                self.solver.iter_mut().for_each(|solver| solver.session.child.stop());
+                self.solver = None;
+            }
+            other => other.unwrap_or(Ok(()))?,
         }
         let is_warm = |solver: &Solver<'_>| solver.warmed_for == Some(job.specification.id);
         if !self.solver.as_ref().is_some_and(is_warm) {
@@ -175,6 +183,7 @@ impl<'a> Station<'a> {
                     restraints.map_err(|cause| Failure::new(Code::SetupFailure, cause))?;
                 let ready =
                     Ready::new(launcher, job.implementation, Role::Implementation, &own_sources)?;
+                let ready = if job.policy().worker_reuse { ready.reused() } else { ready };
                 Solver::start(place, ready, restraints, job, noted)?
             }
         };
@@ -288,6 +297,7 @@ impl<'a> Solver<'a> {
 
     fn reset(&mut self) -> Result<(), Stop> {
         self.session.ask(&Reset {})?;
+        self.needs_reset = false;
         self.session.directory.wipe().map_err(|error| {
             let deed = format_args!("has a working directory that cannot be wiped: {error}");
             self.session.failure(Code::SetupFailure, Reset::METHOD, deed)

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use vetrun_bench::run::Runner;
 use vetrun_bench::worker::Conditions;
 use vetrun_bench::{MANIFEST, Request, Suite, Verdicts};
-use vetrun_engine::{Attempt, Error, Gate, Lane, Plan, Purpose, Rubric, Secrets, Trial, Unready};
+use vetrun_engine::{Attempt, Error, Gate, Lane, Plan, Purpose, Rubric, Trial, Unready};
 use vetrun_input::Problems;
 use vetrun_process::Supervisor;
 
@@ -90,10 +90,6 @@ impl super::Runner for Runner<'_> {
 
     fn inputs(&self) -> Box<dyn Iterator<Item = io::Result<(String, Vec<u8>)>> + '_> {
         Box::new(self.inputs())
-    }
-
-    fn secrets(&self) -> Secrets {
-        self.secrets().clone()
     }
 }
 

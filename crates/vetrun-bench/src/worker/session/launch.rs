@@ -15,6 +15,8 @@ use crate::worker::environment::{self, Directory, PROTOCOL_VARIABLES, UMASK};
 use crate::worker::{Launcher, Worker};
 
 pub(crate) const LOG_HEAD_BYTES: usize = 64 << 10;
+/// For all the attempts of one process. It is copied after each of them.
+pub(super) const REUSED_LOG_BYTES: usize = 4 << 20;
 const STOPPING: Stopping = Stopping { with_sigint: true, grace: Duration::from_millis(100) };
 
 /// All that can be done for a launch before its clock starts.
@@ -71,6 +73,11 @@ impl<'a> Ready<'a> {
         self
     }
 
+    pub(crate) fn reused(mut self) -> Self {
+        self.setup.log_head = Some(REUSED_LOG_BYTES);
+        self
+    }
+
     /// For a program that gets its question as arguments, and speaks no protocol.
     pub(crate) fn without_protocol(
         mut self,
@@ -102,6 +109,7 @@ impl<'a> Ready<'a> {
             greeting: None,
             phase_limit: launcher.conditions.phase_limit(),
             requests: 0,
+            taken: [(0, 0); 2],
         })
     }
 }

@@ -18,6 +18,7 @@ use super::{Code, Failure, Stop, Worker};
 
 /// How long a worker that has closed its pipe gets to exit, and one that is let go to shut down.
 const PARTING: Duration = Duration::from_secs(1);
+const MESSAGE_CHARACTERS: usize = 4096;
 const FOREVER: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
 
 pub(crate) struct Session<'a> {
@@ -31,6 +32,8 @@ pub(crate) struct Session<'a> {
     pub(super) greeting: Option<HelloReply>,
     phase_limit: Option<Duration>,
     requests: u64,
+    /// What earlier attempts have of stdout and of stderr: the bytes once masked, and as written.
+    taken: [(usize, u64); 2],
 }
 
 /// A request that is ready to send, so that writing it costs the timed scope nothing.
@@ -85,14 +88,14 @@ impl Session<'_> {
         };
         let reply = decoded.map_err(|flaw| self.violation(method, flaw))?;
         self.require_privacy(method)?;
-        reply.map(|reply| (reply, arrived)).map_err(|error| self.refusal(method, &error))
+        reply.map(|reply| (reply, arrived)).map_err(|error| self.refusal(method, error))
     }
 
     /// The first exchange. The worker must be who it was started as, and have what is `needed`.
     pub(super) fn greet(&mut self, needed: &[Capability], budget: Budget) -> Result<(), Stop> {
         let worker_id = self.worker.id();
         let request = self.write(&Hello { protocols: vec![1], role: self.role, worker_id })?;
-        let (reply, _) = self.exchange(&request, budget)?;
+        let (mut reply, _) = self.exchange(&request, budget)?;
         if reply.worker_id != worker_id {
             return Err(self.violation("hello", "its `worker_id` is not the request's"));
         }
@@ -100,6 +103,10 @@ impl Session<'_> {
             return Err(
                 self.violation("hello", format_args!("its `capabilities` lack `{lacking}`"))
             );
+        }
+        if let Some(sdk) = &mut reply.sdk {
+            self.worker.mask.mask_text(&mut sdk.name);
+            self.worker.mask.mask_text(&mut sdk.version);
         }
         self.greeting = Some(reply);
         Ok(())
@@ -152,6 +159,27 @@ impl Session<'_> {
         logs
     }
 
+    /// Since the last call. They are masked as a whole, since a secret can lie across two calls.
+    pub(super) fn take_logs(&mut self) -> Logs {
+        let mut logs = self.logs();
+        for (log, taken) in [&mut logs.stdout, &mut logs.stderr].into_iter().zip(&mut self.taken) {
+            let (masked, written) = std::mem::replace(taken, (log.head.len(), log.total_bytes));
+            log.head = log.head.iter().skip(masked).take(LOG_HEAD_BYTES).copied().collect();
+            log.total_bytes -= written;
+        }
+        logs
+    }
+
+    /// Of the longer log.
+    pub(super) fn taken_bytes(&self) -> u64 {
+        self.taken[0].1.max(self.taken[1].1)
+    }
+
+    /// Whether a reused process has too little room left for another attempt's logs.
+    pub(super) fn has_full_log(&self) -> bool {
+        self.taken_bytes() > (launch::REUSED_LOG_BYTES - LOG_HEAD_BYTES) as u64
+    }
+
     /// Ends the process if it still runs.
     pub(super) fn finish(mut self) -> (Logs, Option<Enforced>) {
         self.child.stop();
@@ -196,7 +224,10 @@ impl Session<'_> {
         self.failure(code, method, format_args!("{ending} during `{method}`"))
     }
 
-    fn refusal(&self, method: &str, error: &WorkerError) -> Stop {
+    fn refusal(&self, method: &str, mut error: WorkerError) -> Stop {
+        // A secret that was cut would not be recognised.
+        self.worker.mask.mask_text(&mut error.message);
+        error.message = error.message.chars().take(MESSAGE_CHARACTERS).collect();
         let deed = format_args!("failed in `{method}` with `{}`: {}", error.code, error.message);
         let mut error = json!(error);
         self.worker.mask_value(&mut error);

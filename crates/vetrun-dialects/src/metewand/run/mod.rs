@@ -13,7 +13,7 @@ use vetrun_bench::history::RUN_FILE;
 use vetrun_bench::run::{OutputFolder, Refusal, Runner, Selection, Wish};
 use vetrun_bench::worker::Conditions;
 use vetrun_bench::{Suite, Verdicts};
-use vetrun_engine::{Error, RunWriter, Session};
+use vetrun_engine::{Error, RunWriter, Secrets, Session};
 use vetrun_metewand::Diagnostic;
 use vetrun_metewand::canonical::MAX_SAFE_INTEGER;
 use vetrun_metewand::record::{OfCommand, RunReport, RunSummary};
@@ -100,7 +100,7 @@ fn hold(
             told = narrator.observe(event).inspect_err(|_| interrupt.raise());
         }
     };
-    let (secrets, jobs) = (runner.secrets(), 1);
+    let (secrets, jobs) = (&Secrets::default(), 1);
     Session {
         writer: &mut writer,
         grader: &grader,

@@ -150,3 +150,36 @@ fn a_draft_is_completed_for_a_worker_with_managed_outputs() {
     project.edit("worker.py", "\n    misbehave(misdeed)\n", drafting);
     assert_eq!(Run::of(&project, 5).codes(), ["accepted", "invalid_result"]);
 }
+
+#[test]
+fn a_secret_may_be_a_word_of_the_records() {
+    for word in ["sequential", "finished_at"] {
+        let project = Project::benchmark("", &[("good", "")]).env("TOKEN", word);
+        project
+            .write("metewand.vetrun.yaml", "version: 1\nimplementations: {good: {secrets: TOKEN}}");
+        Run::of(&project, 0);
+        project.vetrun("as metewand run --output-dir ../out --resume").exits(0);
+        project.vetrun("run metewand.yaml").exits(0);
+        project.vetrun("run metewand.yaml --resume").exits(0);
+    }
+}
+
+#[test]
+fn a_secret_is_masked_in_the_greeting_and_before_a_message_is_cut() {
+    let fail = "FRAMES['python'] = FRAMES['error'].replace(b'no luck', b'.' * 4090 + os.environb[b'TOKEN'])";
+    let project =
+        Project::benchmark("", &[("long", &doing("execute", fail))]).env("TOKEN", "zqxjkvw");
+    project.write("metewand.vetrun.yaml", "version: 1\nimplementations: {long: {secrets: TOKEN}}");
+    project.edit("worker.py", "sdk=None", "sdk={'name': 'x', 'version': os.getenv('TOKEN', '1')}");
+    let run = Run::of(&project, 5);
+    assert!(run.message(0).ends_with(".[secre"), "{}", run.message(0));
+    assert_eq!(run.provenance(0)["execution"]["implementation"]["sdk"]["version"], "[secret]");
+}
+
+#[test]
+fn a_manifest_of_another_name_is_known_by_its_implementations() {
+    let project = Project::benchmark("", &[("good", "")]);
+    project
+        .write("other.yaml", project.read("metewand.yaml").replace("experiments:", "experiment:"));
+    project.vetrun("check other.yaml").exits(2).tells("experiments");
+}

@@ -27,9 +27,15 @@ fn a_result_must_be_all_that_it_says() {
         "execute",
         "write(folder + '/result.json', {**manifest, 'schema': 'schemas/any.json'})",
     );
+    let decoy = doing(
+        "execute",
+        "manifest['files'].append(entry(folder, 'result.json')); manifest['data']['answer'] = 555\n\
+         write(folder + '/other.json', manifest); reply['result']['manifest'] = 'other.json'",
+    );
     each_fails_alone(
         "",
         &[
+            (&decoy, "invalid_result", "only its manifest may be named `result.json`"),
             ("misdeed: wrong_hash", "invalid_result", "`notes.json` has the SHA-256"),
             ("misdeed: wrong_size", "invalid_result", "has 2 bytes, and not 3"),
             ("misdeed: extra_file", "invalid_result", "`extra.json` is not listed"),
@@ -169,4 +175,13 @@ fn a_materializer_is_held_to_its_inventory() {
         .exits(5)
         .tells("`notes.json` has the SHA-256");
     assert!(project.requests().iter().all(|request| request["method"] != "prepare"));
+}
+
+#[test]
+fn a_wrong_answer_with_bad_metrics_is_not_tried_again() {
+    let judge = "reply['verdict'] = 'not_reached'; write(request['metrics_path'], {})";
+    let project = Project::benchmark("", &[("wrong", &doing("evaluate", judge))]);
+    project.vetrun("run metewand.yaml").exits(1);
+    project.vetrun("run metewand.yaml --resume").exits(1);
+    assert_eq!(project.requests().iter().filter(|it| it["method"] == "execute").count(), 1);
 }

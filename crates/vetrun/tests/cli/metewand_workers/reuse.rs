@@ -118,3 +118,27 @@ fn the_timeout_is_only_for_the_timed_scope() {
     let solvers = [("slow-reader", "misdeed: sleep, at: prepare, seconds: 1.1")];
     Run::of(&Project::benchmark("timing-scope: execute_only, timeout: 1s", &solvers), 0);
 }
+
+#[test]
+fn a_failed_reset_between_attempts_fails_neither() {
+    let solvers = [("frail", "misdeed: crash, at: reset")];
+    let project = Project::benchmark("worker-reuse: true", &solvers).measuring(2);
+    assert_eq!(Run::of(&project, 0).codes(), ["accepted"; 2]);
+    assert_eq!(lives(&project, "implementation"), ["hello prepare execute reset", ONCE]);
+}
+
+#[test]
+fn an_attempt_of_a_warm_process_has_its_own_log() {
+    let talk = "if 'talked' in globals(): misbehave('crash')\ntalked = os.write(2, b'.' * 70000)";
+    let project = Project::benchmark("worker-reuse: true", &[("chatty", &doing("execute", talk))])
+        .measuring(2);
+    assert_eq!(Run::of(&project, 5).file(1, "logs/implementation/stderr.log"), "out of cheese\n");
+}
+
+#[test]
+fn a_process_with_a_full_log_is_replaced() {
+    let project =
+        Project::benchmark("worker-reuse: true", &[("loud", "misdeed: flood")]).measuring(2);
+    Run::of(&project, 0);
+    assert_eq!(lives(&project, "implementation"), [ONCE; 2]);
+}
