@@ -86,8 +86,9 @@ fn the_golden_replies_are_understood() {
         let is_for_solver = reply["capabilities"] == json!(["one_shot"]);
         let fields = reply.as_object_mut().unwrap();
         fields.retain(|key, _| key != "id" && key != "worker_id");
-        let project =
-            Project::benchmark("worker-reuse: true, warmup-runs: 0", &[("good", "")]).measuring(2);
+        // Only after a warm-up does a failed `reset` fail an attempt.
+        let policy = format!("worker-reuse: true, warmup-runs: {}", u8::from(method == "reset"));
+        let project = Project::benchmark(&policy, &[("good", "")]).measuring(2);
         project.edit("metewand.yaml", "datasets: [numbers]", "datasets: [counted]");
         let replay = format!(
             "    if method == {method} and ('one_shot' in reply.get('capabilities', [])) == {}:\n        \
