@@ -157,7 +157,7 @@ fn ending(failure: &Failure) -> Ending {
     let overran = || Ending::OverLimit(CheckResult::new(code, false, "an answer in time", message));
     match failure.code {
         Code::InvalidResult | Code::ImplementationFailure => Ending::Finished,
-        Code::EvaluatorFailure if failure.is_answer_wrong => Ending::Finished,
+        _ if failure.is_answer_wrong => Ending::Finished,
         Code::ScientificTimeout => overran(),
         Code::PhaseTimeout if failure.role == Some(Role::Implementation) => overran(),
         _ => Ending::Errored(Fault {

@@ -51,15 +51,8 @@ impl Session<'_> {
         })?;
         let (reply, _) = timed(noted, || self.exchange(&request, None))?;
         let time = Duration::from_nanos(noted.value().unwrap_or(u64::MAX));
-        let with_verdict = |stop: Stop| {
-            stop.amend(|failure| {
-                if matches!(reply.verdict, Verdict::Invalid | Verdict::NotReached) {
-                    failure.is_answer_wrong = true;
-                    failure.message =
-                        format!("{}; its verdict was `{}`", failure.message, reply.verdict);
-                }
-            })
-        };
+        let is_wrong = matches!(reply.verdict, Verdict::Invalid | Verdict::NotReached);
+        let with_verdict = |stop: Stop| stop.after_answer(is_wrong);
         if let Some(draft) = &reply.draft {
             self.complete(Evaluate::METHOD, (folder.path(), DraftKind::Metrics), draft)
                 .map_err(with_verdict)?;
@@ -142,10 +135,9 @@ impl<'a> Judge<'a> {
         let judgement = hear(session, launcher, &submission, noted)?;
         // By now another process has shut down cleanly after the same answer.
         self.stays = job.policy().worker_reuse && !self.wavers && known == Some(judgement.answer());
-        match self.stays {
-            true => session.require_calm(Evaluate::METHOD)?,
-            false => session.shut_down()?,
-        }
+        let left =
+            if self.stays { session.require_calm(Evaluate::METHOD) } else { session.shut_down() };
+        left.map_err(|stop| stop.after_answer(judgement.completion == Completion::NotReached))?;
         self.precedent = Some((question, judgement.answer()));
         Ok(judgement)
     }

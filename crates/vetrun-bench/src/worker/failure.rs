@@ -26,7 +26,7 @@ pub struct Failure {
     pub role: Option<Role>,
     pub message: String,
     pub details: Object,
-    /// The evaluator had said so before it failed.
+    /// The evaluator had said so before this happened.
     pub is_answer_wrong: bool,
     /// Of a worker that was started for one call. An attempt has its logs apart.
     pub logs: Option<Logs>,
@@ -121,6 +121,16 @@ impl From<Failure> for Stop {
 }
 
 impl Stop {
+    /// Whatever fails after a wrong answer, that answer is not tried again.
+    pub(super) fn after_answer(self, is_wrong: bool) -> Self {
+        self.amend(|failure| {
+            if is_wrong {
+                failure.is_answer_wrong = true;
+                failure.message += "; the evaluator had found the answer wrong";
+            }
+        })
+    }
+
     pub(super) fn amend(mut self, change: impl FnOnce(&mut Failure)) -> Self {
         if let Self::Failed(failure) = &mut self {
             change(failure);

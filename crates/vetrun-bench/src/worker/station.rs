@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use vetrun_input::Digest;
 use vetrun_metewand::protocol::{Call, DraftKind, Execute, Reset, Role};
-use vetrun_metewand::record::Measurements;
+use vetrun_metewand::record::{Completion, Measurements};
 use vetrun_metewand::{
     Capability, Contract, ExecutionPolicy, Id, Specification, TimingScope, kind, tree,
 };
@@ -207,10 +207,11 @@ impl<'a> Station<'a> {
         let result = result.map_err(|flaw| invalid(session, &flaw))?;
         let Judgement { completion, metrics, time: evaluation_time } =
             self.judge.judge(launcher, job, (&judges_sources, dataset.path()), &result, noted)?;
-        match job.policy().worker_reuse {
-            true => session.require_calm(Execute::METHOD)?,
-            false => session.shut_down()?,
-        }
+        let left = match job.policy().worker_reuse {
+            true => session.require_calm(Execute::METHOD),
+            false => session.shut_down(),
+        };
+        left.map_err(|stop| stop.after_answer(completion == Completion::NotReached))?;
         if tree::hash(result.folder.path()).ok() != Some(result.tree.sha256) {
             return Err(invalid(session, "it changed after it was checked"));
         }

@@ -138,7 +138,7 @@ for line in READS:
         folder = request["result_dir"]
         answer = sum(read(f"{dataset}/data.json")["values"]) + offset
         wrong = {"wrong_answer": answer + 1, "invalid_answer": -1, "wrong_type": "eight"}
-        data = {"answer": wrong.get(misdeed, answer)}
+        data = {"answer": wrong.get(misdeed, answer + plan.get("error", 0))}
         if plan.get("at") == "evaluate":
             data["evaluator"] = plan
         manifest = {"schema_version": 1, "data": data, "files": finish(folder, misdeed)}

@@ -127,3 +127,17 @@ fn what_cannot_be_run_is_refused_before_any_work() {
     }
     assert!(project.requests().is_empty() && project.run_files().is_empty());
 }
+
+#[test]
+fn a_crash_after_a_wrong_answer_wins_no_second_try() {
+    let solvers = [
+        ("wrong", "misdeed: crash, at: shutdown, error: 1"),
+        ("right", "misdeed: crash, at: shutdown"),
+    ];
+    let project = Project::benchmark("", &solvers);
+    project.vetrun("run metewand.yaml").exits(1).prints("had found the answer wrong");
+    assert_eq!(
+        project.outcomes(),
+        ["main/wrong/1 failed", "main/right/1 errored implementation_crash"]
+    );
+}
