@@ -302,11 +302,12 @@ fn a_lift_leaves_out_only_the_checks_that_tell_its_own_two_arms_apart() {
     by_glob.vetrun("run --without-skills --trials 10").exits(3).prints("0 points");
 
     let unshared = lift_suite(better, "hi", "skill_used: notes");
+    // With more jobs, a later trial that ends first would start another.
     unshared
-        .vetrun("run --without-skills --on-inconclusive warn")
+        .vetrun("run --without-skills --on-inconclusive warn --jobs 1")
         .exits(3)
         .tells("this run cannot pass");
-    assert!(unshared.starts().len() <= 4, "{:?}", unshared.starts());
+    assert!(unshared.starts().len() <= 2, "{:?}", unshared.starts());
 }
 
 #[test]
