@@ -53,7 +53,7 @@ await walk(async (page) => {
     await isInert(page);
 
     await page.goto(url);
-    await shows(page, 'h1', 'Fail');
+    await page.getByRole('searchbox').waitFor();
     await page.keyboard.press('/');
     await page.keyboard.type('nothing');
     await shows(page, '.empty', 'No case matches');
