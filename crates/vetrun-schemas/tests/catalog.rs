@@ -67,9 +67,9 @@ fn a_problems_schemas_reach_each_other_and_ours() {
     let catalog = with(&[
         (
             "my schemas/résultat.json",
-            json!({"properties": {"n": {"$ref": "../shared (1).json".replace(' ', "%20")}, "hash": {"$ref": sha256}}}),
+            json!({"properties": {"n": {"$ref": "../common (1).json".replace(' ', "%20")}, "hash": {"$ref": sha256}}}),
         ),
-        ("shared (1).json", json!({"$ref": "https://example.test/count"})),
+        ("common (1).json", json!({"$ref": "https://example.test/count"})),
         ("count.json", json!({"$id": "https://example.test/count", "type": "integer"})),
     ]);
     let validator = catalog.validator("my schemas/résultat.json").unwrap();
